@@ -1,0 +1,28 @@
+"""Actors that exchange typed messages over trio channels under a virtual clock. Nothing here knows about lifts."""
+
+from hoistway.runtime.actor import Actor, on, subscribes
+from hoistway.runtime.clock import US_PER_S, to_seconds, to_us
+from hoistway.runtime.errors import ActorError, LimitError, SimulationError, UndeliverableError
+from hoistway.runtime.message import Delivery, InstantSettled, Message, Started
+from hoistway.runtime.scheduler import Limits, Observer, Runtime, open_runtime
+
+__all__ = [
+    "US_PER_S",
+    "Actor",
+    "ActorError",
+    "Delivery",
+    "InstantSettled",
+    "LimitError",
+    "Limits",
+    "Message",
+    "Observer",
+    "Runtime",
+    "SimulationError",
+    "Started",
+    "UndeliverableError",
+    "on",
+    "open_runtime",
+    "subscribes",
+    "to_seconds",
+    "to_us",
+]

@@ -1,0 +1,133 @@
+"""What the author of an actor uses: handlers, sending, timers, topics and the settled notice."""
+
+from collections.abc import Callable, Iterator
+from heapq import heappush
+from typing import Any, TypeVar
+
+from hoistway.runtime.clock import US_PER_S, Clock, to_seconds
+from hoistway.runtime.message import InstantSettled, Message
+from hoistway.runtime.post import Handler, Post
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def on(*kinds: type[Message]) -> Callable[[Method], Method]:
+    """Make a method, plain or async, the handler of these types of message."""
+    return _marker(kinds, subscribed=False)
+
+
+def subscribes(*kinds: type[Message]) -> Callable[[Method], Method]:
+    """As `on`, and the actor also gets every message of these types that any actor publishes."""
+    return _marker(kinds, subscribed=True)
+
+
+def _marker(kinds: tuple[type[Message], ...], subscribed: bool) -> Callable[[Method], Method]:
+    if not kinds or not all(isinstance(kind, type) and issubclass(kind, Message) for kind in kinds):
+        raise TypeError("a handler names the Message subclasses that it takes, as in @on(Ping)")
+
+    def mark(method: Method) -> Method:
+        vars(method).setdefault("handles", {}).update(dict.fromkeys(kinds, subscribed))
+        return method
+
+    return mark
+
+
+class Actor:
+    """State plus handlers. Keep whatever changes in one Struct, `self.state`, so that a run is plain data.
+
+    `name` and `clock` are set, and the methods below work, once the actor has been added to a runtime.
+    """
+
+    name: str
+    clock: Clock
+
+    def attach(self, name: str, clock: Clock, post: Post) -> None:
+        """Called by `Runtime.add`."""
+        self.name = name
+        self.clock = clock
+        self._post = post
+
+    def handlers(self) -> Iterator[tuple[type[Message], Handler, bool]]:
+        """Each type that this actor takes, its handler, and whether it subscribes. A subclass's handler wins."""
+        found: dict[type[Message], tuple[str, bool]] = {}
+        for owner in reversed(type(self).__mro__):
+            own: set[type[Message]] = set()
+            for name, member in vars(owner).items():
+                for kind, subscribed in getattr(member, "handles", {}).items():
+                    if kind in own:
+                        raise TypeError(f"{owner.__name__} has two handlers for {kind.__name__}")
+                    own.add(kind)
+                    found[kind] = name, subscribed
+        return ((kind, getattr(self, name), subscribed) for kind, (name, subscribed) in found.items())
+
+    @property
+    def now(self) -> float:
+        """The virtual time in seconds. `clock.now_us` is exact."""
+        return to_seconds(self.clock.now_us)
+
+    def send(self, to: str, message: Message) -> None:
+        """Deliver a message in this instant, after those already sent."""
+        post = self._post
+        try:
+            route = post.routes[to][type(message)]
+        except KeyError:
+            raise post.undeliverable(self.name, to, type(message)) from None
+        route.put(message)
+        post.turns.append(route.turn)
+
+    def publish(self, message: Message) -> None:
+        """Send a fact to every subscriber of its type, in the order that they were added."""
+        post = self._post
+        for route in post.topics[type(message)]:
+            route.put(message)
+            post.turns.append(route.turn)
+
+    def has_subscribers(self, kind: type[Message]) -> bool:
+        """Whether a fact of this type is worth building."""
+        return bool(self._post.topics[kind])
+
+    def after(self, seconds: float, message: Message, to: str | None = None) -> int:
+        """Set a timer that delivers a message, to this actor unless told otherwise. Returns what `cancel` takes."""
+        return self.at_us(self.clock.now_us + round(seconds * US_PER_S), message, to)
+
+    def at_us(self, due_us: int, message: Message, to: str | None = None) -> int:
+        """As `after`, for an exact instant."""
+        post = self._post
+        try:
+            route = post.routes[to or self.name][type(message)]
+        except KeyError:
+            raise post.undeliverable(self.name, to or self.name, type(message)) from None
+        timer = next(post.timer_ids)
+        if due_us > self.clock.now_us:
+            heappush(post.timers, (due_us, timer, route, message))
+        elif due_us == self.clock.now_us:
+            route.put(message)
+            post.turns.append((route, timer))
+        else:
+            raise ValueError(f"a timer for {to_seconds(due_us)} s is in the past")
+        post.live.add(timer)
+        return timer
+
+    def cancel(self, timer: int) -> None:
+        """Withdraw a timer, even one due in this very instant. One that has fired is left alone."""
+        self._post.cancel(timer)
+
+    def notify_when_settled(self, *, last: bool = False) -> None:
+        """Ask for one `InstantSettled`, when nothing more is pending at this instant.
+
+        Its handler may send messages, and the instant then goes on. An actor that only takes stock asks with `last`:
+        that notice waits for all the others, and for outside input, and comes just before the clock advances.
+        """
+        post = self._post
+        try:
+            route = post.routes[self.name][InstantSettled]
+        except KeyError:
+            raise post.undeliverable("the clock", self.name, InstantSettled) from None
+        (post.closing if last else post.settling)[route] = None
+
+    def next_serial(self, series: str) -> int:
+        """0, 1, 2, ... across all actors of the simulation, for numbering what several of them create."""
+        serials = self._post.serials
+        serial = serials[series]
+        serials[series] = serial + 1
+        return serial

@@ -1,0 +1,35 @@
+"""The ways in which a simulation can fail."""
+
+from hoistway.runtime.clock import to_seconds
+from hoistway.runtime.message import Message
+
+_SHOWN_CHARACTERS = 300
+
+
+class SimulationError(Exception):
+    """A simulation cannot go on."""
+
+
+class UndeliverableError(SimulationError):
+    """There is no such recipient, or it does not handle the message's type."""
+
+
+class LimitError(SimulationError):
+    """A simulation went past one of its `Limits`."""
+
+
+class ActorError(SimulationError):
+    """A handler raised. The original exception is the `__cause__`."""
+
+    def __init__(self, actor: str, message: Message, now_us: int, reason: str) -> None:
+        super().__init__(actor, message, now_us, reason)
+        self.actor = actor
+        self.message = message
+        self.now_us = now_us
+        self.reason = reason
+
+    def __str__(self) -> str:
+        shown = repr(self.message)
+        if len(shown) > _SHOWN_CHARACTERS:
+            shown = shown[:_SHOWN_CHARACTERS] + "..."
+        return f"{self.actor} failed at {to_seconds(self.now_us):.6f} s while handling {shown}: {self.reason}"

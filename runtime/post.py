@@ -1,0 +1,76 @@
+"""Who can be sent what, and every message that is on its way."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+import trio
+
+from hoistway.runtime.errors import UndeliverableError
+from hoistway.runtime.message import Message
+
+if TYPE_CHECKING:
+    from hoistway.runtime.hosting import Host
+
+Handler = Callable[[Any], object]
+NO_TIMER = 0
+
+
+class Route:
+    """The way of one type of message through one actor's inbox to its handler."""
+
+    __slots__ = ("handler", "host", "put", "recipient", "take", "turn")
+
+    def __init__(
+        self,
+        recipient: str,
+        inbox: tuple[trio.MemorySendChannel[Message], trio.MemoryReceiveChannel[Message]],
+        handler: Handler,
+        host: Host | None,
+    ) -> None:
+        self.recipient = recipient
+        self.put = inbox[0].send_nowait
+        self.take = inbox[1].receive_nowait
+        self.handler = handler
+        self.host = host
+        self.turn = (self, NO_TIMER)
+
+
+class Post:
+    """The tables that one simulation's actors write to and its scheduler reads.
+
+    Messages wait in their recipients' channels. `turns` has one entry for each, in the order of delivery, because
+    channels cannot say which of them holds the oldest message.
+    """
+
+    __slots__ = ("closing", "live", "routes", "serials", "settling", "timer_ids", "timers", "topics", "turns")
+
+    def __init__(self) -> None:
+        self.routes: dict[str, dict[type[Message], Route]] = {}
+        self.topics: defaultdict[type[Message], list[Route]] = defaultdict(list)
+        self.turns: deque[tuple[Route, int]] = deque()
+        self.timers: list[tuple[int, int, Route, Message]] = []
+        self.timer_ids = count(NO_TIMER + 1)
+        self.live: set[int] = set()
+        # Dictionaries serve as ordered sets, so asking twice in an instant gives one notice.
+        self.settling: dict[Route, None] = {}
+        self.closing: dict[Route, None] = {}
+        self.serials: Counter[str] = Counter()
+
+    def cancel(self, timer: int) -> None:
+        self.live.discard(timer)
+        # Cancelled timers normally drop out when they fall due; far-off ones must not pile up.
+        if len(self.timers) > 2 * len(self.live) + 64:
+            self.timers[:] = [entry for entry in self.timers if entry[1] in self.live]
+            heapq.heapify(self.timers)
+
+    def undeliverable(self, sender: str, recipient: str, kind: type) -> UndeliverableError:
+        sent = f"{sender} sent {kind.__name__} to {recipient}"
+        if recipient not in self.routes:
+            return UndeliverableError(f"{sent}, but there is no such actor")
+        handled = ", ".join(known.__name__ for known in self.routes[recipient]) or "nothing"
+        return UndeliverableError(f"{sent}, which handles only {handled}")
