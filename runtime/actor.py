@@ -72,14 +72,16 @@ class Actor:
             route = post.routes[to][type(message)]
         except KeyError:
             raise post.undeliverable(self.name, to, type(message)) from None
-        route.put(message)
+        put = route.put
+        put(message)
         post.turns.append(route.turn)
 
     def publish(self, message: Message) -> None:
         """Send a fact to every subscriber of its type, in the order that they were added."""
         post = self._post
         for route in post.topics[type(message)]:
-            route.put(message)
+            put = route.put
+            put(message)
             post.turns.append(route.turn)
 
     def has_subscribers(self, kind: type[Message]) -> bool:
@@ -105,7 +107,6 @@ class Actor:
             post.turns.append((route, timer))
         else:
             raise ValueError(f"a timer for {to_seconds(due_us)} s is in the past")
-        post.live.add(timer)
         return timer
 
     def cancel(self, timer: int) -> None:

@@ -47,7 +47,7 @@ class Post:
     channels cannot say which of them holds the oldest message.
     """
 
-    __slots__ = ("closing", "live", "routes", "serials", "settling", "timer_ids", "timers", "topics", "turns")
+    __slots__ = ("cancelled", "closing", "routes", "serials", "settling", "timer_ids", "timers", "topics", "turns")
 
     def __init__(self) -> None:
         self.routes: dict[str, dict[type[Message], Route]] = {}
@@ -55,18 +55,20 @@ class Post:
         self.turns: deque[tuple[Route, int]] = deque()
         self.timers: list[tuple[int, int, Route, Message]] = []
         self.timer_ids = count(NO_TIMER + 1)
-        self.live: set[int] = set()
+        self.cancelled: set[int] = set()
         # Dictionaries serve as ordered sets, so asking twice in an instant gives one notice.
         self.settling: dict[Route, None] = {}
         self.closing: dict[Route, None] = {}
         self.serials: Counter[str] = Counter()
 
     def cancel(self, timer: int) -> None:
-        self.live.discard(timer)
-        # Cancelled timers normally drop out when they fall due; far-off ones must not pile up.
-        if len(self.timers) > 2 * len(self.live) + 64:
-            self.timers[:] = [entry for entry in self.timers if entry[1] in self.live]
+        cancelled = self.cancelled
+        cancelled.add(timer)
+        # A cancelled timer is passed over when it falls due. An occasional sweep keeps far-off ones from piling up.
+        if len(cancelled) > len(self.timers) // 2 + len(self.turns) + 64:
+            self.timers[:] = [entry for entry in self.timers if entry[1] not in cancelled]
             heapq.heapify(self.timers)
+            cancelled.intersection_update(queued for _, queued in self.turns if queued)
 
     def undeliverable(self, sender: str, recipient: str, kind: type) -> UndeliverableError:
         sent = f"{sender} sent {kind.__name__} to {recipient}"

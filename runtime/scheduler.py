@@ -87,7 +87,7 @@ class Runtime:
         post = self._post
         if post.turns or post.settling:
             return self.now
-        while post.timers and post.timers[0][1] not in post.live:
+        while post.timers and post.timers[0][1] in post.cancelled:
             heappop(post.timers)
         return to_seconds(post.timers[0][0]) if post.timers else None
 
@@ -115,7 +115,8 @@ class Runtime:
 
     async def _deliver(self, until_us: int | None) -> None:
         clock, post = self.clock, self._post
-        turns, timers, live, settling, closing = post.turns, post.timers, post.live, post.settling, post.closing
+        turns, timers, cancelled = post.turns, post.timers, post.cancelled
+        settling, closing = post.settling, post.closing
         last_us = to_us(self._limits.run_length) if until_us is None else until_us
         instant_us, in_instant = clock.now_us, 0
         checkpoint_at = perf_counter() + _CHECKPOINT_S
@@ -123,17 +124,21 @@ class Runtime:
             for _ in _BATCH:
                 if turns:
                     route, timer = turns.popleft()
+                    if timer and timer in cancelled:
+                        route.take()
+                        continue
                 elif settling or (closing and clock.now_us != until_us):
                     asked = settling or closing
-                    route, timer = next(iter(asked)).turn
+                    route = next(iter(asked))
                     del asked[route]
                     route.put(_SETTLED)
                 elif timers and timers[0][0] <= last_us:
                     due_us, timer, route, message = heappop(timers)
-                    if timer not in live:
+                    if timer in cancelled:
                         continue
                     clock.now_us = due_us
-                    route.put(message)
+                    put = route.put
+                    put(message)
                     # The instant's other timers enter their inboxes now, ahead of whatever this one causes.
                     while timers and timers[0][0] == due_us:
                         _, tied, tied_route, message = heappop(timers)
@@ -142,15 +147,11 @@ class Runtime:
                 else:
                     return self._stop_at(until_us)
 
-                if timer:
-                    if timer not in live:
-                        route.take()
-                        continue
-                    live.remove(timer)
                 if route.host is None:
-                    message = route.take()
+                    take, handler = route.take, route.handler
+                    message = take()
                     try:
-                        route.handler(message)
+                        handler(message)
                     except Exception as error:
                         raise self._blame(route, message, error) from error
                 else:
