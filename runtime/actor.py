@@ -127,8 +127,7 @@ class Actor:
         (post.closing if last else post.settling)[route] = None
 
     def next_serial(self, series: str) -> int:
-        """0, 1, 2, ... across all actors of the simulation, for numbering what several of them create."""
+        """1, 2, 3, ... across all actors of the simulation, for numbering what several of them create."""
         serials = self._post.serials
-        serial = serials[series]
-        serials[series] = serial + 1
+        serial = serials[series] = serials.get(series, 0) + 1
         return serial

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -59,7 +59,7 @@ class Post:
         # Dictionaries serve as ordered sets, so asking twice in an instant gives one notice.
         self.settling: dict[Route, None] = {}
         self.closing: dict[Route, None] = {}
-        self.serials: Counter[str] = Counter()
+        self.serials: dict[str, int] = {}
 
     def cancel(self, timer: int) -> None:
         cancelled = self.cancelled

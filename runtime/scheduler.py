@@ -100,7 +100,7 @@ class Runtime:
             raise self._failure
         if self._running:
             raise RuntimeError("another task is already running this simulation")
-        if until is not None and not (until <= self._limits.run_length and to_us(until) >= self.clock.now_us):
+        if until is not None and not (0 <= until <= self._limits.run_length and to_us(until) >= self.clock.now_us):
             raise ValueError(f"cannot run until {until} s: choose from {self.now} to {self._limits.run_length:.0f} s")
         self._running = True
         try:

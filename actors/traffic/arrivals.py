@@ -1,0 +1,48 @@
+"""One arrival, and many of them held as columns."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from hoistway.actors.layout import DEFAULT_CLASS, STANDARD_RIDER_KG
+
+BLOCK = 512
+
+
+class Arrival(Struct, frozen=True, gc=False):
+    """Someone reaches a stop, `time` seconds from the start."""
+
+    time: float
+    origin: str
+    destination: str
+    weight: float = STANDARD_RIDER_KG
+    rider_class: str = DEFAULT_CLASS
+
+
+class PassengerList(Struct, frozen=True, eq=False):
+    """Arrivals in order of time. Origins and destinations are numbers in `stops`, and classes in `class_names`."""
+
+    stops: Sequence[str]
+    class_names: Sequence[str]
+    times: NDArray[np.float64]
+    origins: NDArray[np.intp]
+    destinations: NDArray[np.intp]
+    weights: NDArray[np.float64]
+    classes: NDArray[np.intp]
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __iter__(self) -> Iterator[Arrival]:
+        for start in range(0, len(self), BLOCK):
+            block = slice(start, start + BLOCK)
+            yield from map(
+                Arrival,
+                self.times[block].tolist(),
+                map(self.stops.__getitem__, self.origins[block].tolist()),
+                map(self.stops.__getitem__, self.destinations[block].tolist()),
+                self.weights[block].tolist(),
+                map(self.class_names.__getitem__, self.classes[block].tolist()),
+            )

@@ -1,0 +1,78 @@
+"""The actor that sends a source's riders to their stops."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from hoistway.actors.layout import Layout
+from hoistway.actors.messages import Rider, RiderArrived
+from hoistway.actors.traffic.arrivals import Arrival
+from hoistway.actors.traffic.poisson import PoissonSource, PoissonState, Settings
+from hoistway.runtime import US_PER_S, Actor, Message, Started, on
+
+
+class RiderDue(Message, frozen=True):
+    pass
+
+
+class SpawnRider(Message, frozen=True):
+    origin: str
+    destination: str
+    weight: float
+    rider_class: str
+
+
+class ChangeTraffic(Message, frozen=True):
+    """Give a Poisson source new settings. Its next rider is drawn afresh from this instant."""
+
+    settings: Settings
+
+
+_RIDER_DUE = RiderDue()
+
+
+class SourceState(Struct):
+    upcoming: Arrival | None = None
+    timer: int = 0
+    last_rider: int = 0
+
+
+class TrafficSource(Actor):
+    """Keeps one arrival in hand and a timer set for it. Arrivals from `end_us` on are never sent."""
+
+    def __init__(self, source: Iterable[Arrival], layout: Layout, end_us: int | None) -> None:
+        self.state = SourceState()
+        self.source = iter(source)
+        self._addresses = layout.addresses
+        self._end_us = end_us
+
+    @on(Started)
+    def draw(self, _: Started | None = None) -> None:
+        state = self.state
+        arrival = state.upcoming = next(self.source, None)
+        if arrival is not None:
+            due_us = round(arrival.time * US_PER_S)
+            if self._end_us is None or due_us < self._end_us:
+                state.timer = self.at_us(due_us, _RIDER_DUE)
+            else:
+                state.upcoming = None
+
+    @on(RiderDue)
+    def send_due_rider(self, _: RiderDue) -> None:
+        assert self.state.upcoming
+        self.send_rider(self.state.upcoming)
+        self.draw()
+
+    @on(SpawnRider)
+    def send_rider(self, trip: SpawnRider | Arrival) -> None:
+        serial = self.state.last_rider = self.next_serial("rider")
+        rider = Rider(serial, trip.rider_class, trip.origin, trip.destination, trip.weight, self.clock.now_us)
+        self.send(self._addresses[trip.origin], RiderArrived(rider))
+
+    @on(ChangeTraffic)
+    def change(self, change: ChangeTraffic) -> None:
+        if not isinstance(self.source, PoissonSource):
+            raise TypeError("only a Poisson source can be changed")
+        self.source.resume(PoissonState(change.settings, changed=self.now))
+        self.cancel(self.state.timer)
+        self.draw()
