@@ -1,0 +1,1 @@
+"""Reading and checking what users bring: scenarios and passenger lists."""

@@ -1,0 +1,5 @@
+import sys
+
+from hoistway.cli import main
+
+sys.exit(main())

@@ -1,0 +1,152 @@
+"""A table's columns as numbers and as times."""
+
+import re
+import unicodedata
+from datetime import date
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoistway.inputs import limits
+from hoistway.inputs.errors import shown
+from hoistway.inputs.table import Table
+from hoistway.inputs.times import (
+    DAY_S,
+    SECONDS_IN,
+    DateError,
+    Start,
+    before_start,
+    parse_clock_with_offset,
+    parse_dates,
+    split_timestamp,
+)
+
+Floats = NDArray[np.float64]
+DecimalMark = Literal[".", ","]
+# The units of a time column. Its heading may also spell out a format, which changes nothing.
+TIME_UNITS = SECONDS_IN | dict.fromkeys(["hhmm", "hmm", "hhmmss", "hmmss", "utc", "local"], 1.0)
+
+_OTHER_MARK = {".": ",", ",": "."}
+# How a number with each decimal mark is written, with or without marks between thousands.
+_NUMBER = {
+    mark: re.compile(rf"[+-]?(?:[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+|\d*)(?:[{mark}]\d*)?(?:e[+-]?\d+)?")
+    for mark, other in _OTHER_MARK.items()
+}
+
+
+def numbers(
+    table: Table, name: str, decimal: DecimalMark | None, units: dict[str, float], empty: float | None = None
+) -> Floats:
+    """A column of numbers, scaled by the unit in its heading or its cells."""
+    cells = table.cells[name]
+    # Commas between cells settle the matter for plain numbers, and spare a look through a long column.
+    plain = _plain(cells) if decimal != "," and table.delimiter != ";" else None
+    marks = [decimal] if decimal else _possible_marks(cells, table.delimiter) if plain is None else []
+    if marks == ["."]:
+        plain = _plain(cells)
+    elif marks == [","] and "." not in "".join(cells):
+        plain = _plain([cell.replace(",", ".") for cell in cells])
+    if plain is not None:
+        return plain * table.factors[name]
+
+    def parse(cell: str) -> float:
+        if empty is not None and not cell.strip():
+            return empty
+        digits, unit = _digits_and_unit(cell)
+        readings = {
+            float(re.sub(f"[{_OTHER_MARK[mark]} ']", "", digits).replace(",", "."))
+            for mark in marks
+            if _NUMBER[mark].fullmatch(digits) and digits.strip("+-.,")[:1].isdigit()
+        }
+        if not readings or (unit and unit not in units):
+            raise ValueError(
+                f"{shown(cell)} is not a number" + (f" with {marks[0]!r} as its decimal mark" * (len(marks) == 1))
+            )
+        if len(readings) > 1:
+            raise ValueError(
+                f"{shown(cell)} could be {min(readings):g} or {max(readings):g};"
+                ' say in the scenario which mark is the decimal one: decimal = "." or ","'
+            )
+        return readings.pop() * (units[unit] if unit else table.factors[name])
+
+    return np.array(table.convert(name, parse), float)
+
+
+def _plain(cells: list[str]) -> Floats | None:
+    try:
+        return np.fromiter(map(float, cells), float, len(cells))
+    except ValueError:
+        return None
+
+
+def _digits_and_unit(cell: str) -> tuple[str, str]:
+    text = unicodedata.normalize("NFKC", cell).strip().lower().replace("\N{MINUS SIGN}", "-")
+    digits = text.rstrip("abcdefghijklmnopqrstuvwxyz")
+    return digits.strip(), text[len(digits) :]
+
+
+def _possible_marks(cells: list[str], delimiter: str) -> list[DecimalMark]:
+    """The decimal mark, as shown by the first cell that only one mark can explain."""
+    marked = whole = False
+    for cell in cells:
+        if "." in cell or "," in cell:
+            digits, _ = _digits_and_unit(cell)
+            fitting: list[DecimalMark] = [mark for mark in (".", ",") if _NUMBER[mark].fullmatch(digits)]
+            if len(fitting) == 1:
+                return fitting
+            marked = True
+        else:
+            whole = True
+    commas = marked and any("," in cell for cell in cells)
+    if commas:
+        return [","] if delimiter == ";" else [".", ","]
+    # Between semicolons, `1.200` among whole numbers may well be twelve hundred.
+    return [".", ","] if marked and whole and delimiter == ";" else ["."]
+
+
+def times(table: Table, name: str, decimal: DecimalMark | None, start: Start) -> tuple[Floats, date | None]:
+    """Seconds into the run for each row, and the first day if the rows have dates. A `date` column is joined on."""
+    cells = table.cells[name]
+    first_day = None
+    if cells and ":" in cells[0]:
+        seconds, first_day = _clock_readings(table, name, start)
+        seconds -= start.seconds
+        for row in np.flatnonzero(seconds < 0)[:1]:
+            table.fail(row, name, before_start(cells[row].strip(), start))
+    else:
+        seconds = numbers(table, name, decimal, SECONDS_IN)
+    for row in np.flatnonzero(~((seconds >= 0) & (seconds <= limits.DURATION_S)))[:1]:
+        table.fail(row, name, f"{shown(cells[row])} is not from 0 to {limits.DURATION_S:,} seconds after the start")
+    return seconds, first_day
+
+
+def _clock_readings(table: Table, name: str, start: Start) -> tuple[Floats, date | None]:
+    """Seconds since the first day's midnight, on the first row's clock."""
+    clocks, days, day_column = table.cells[name], table.cells.get("date"), "date"
+    if split_timestamp(clocks[0])[0]:
+        pairs = list(map(split_timestamp, clocks))
+        days, clocks, day_column = [day for day, _ in pairs], [clock for _, clock in pairs], name
+    first_offset = None
+
+    def on_first_clock(cell: str) -> float:
+        nonlocal first_offset
+        seconds, offset = parse_clock_with_offset(cell)
+        if cell == clocks[0]:
+            first_offset = offset
+        if (offset is None) != (first_offset is None):
+            raise ValueError(f"{shown(cell)} and the first row do not both give an offset from UTC")
+        return seconds - (offset or 0) + (first_offset or 0)
+
+    seconds = np.array(table.convert(name, on_first_clock, clocks))
+    if days is None:
+        return seconds, None
+    days = [day.strip() for day in days]
+    try:
+        dates = parse_dates(dict.fromkeys(days), start.day)
+    except DateError as error:
+        table.fail(days.index(error.text), day_column, str(error))
+    first_day = start.day or min(dates.values())
+    return seconds + np.array(
+        table.convert(day_column, lambda day: (dates[day] - first_day).days * DAY_S, days)
+    ), first_day

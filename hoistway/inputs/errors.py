@@ -1,0 +1,55 @@
+"""The one error for bad input."""
+
+import difflib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+_CHOICES_SHOWN = 12
+
+
+class InputError(ValueError):
+    """Bad input. The message reads `file: place: cause`."""
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Put a place in front of any complaint about a value, unless it already has its own."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        raise PlacedError(f"{place}{'.' if isinstance(error, PlacedError) else ': '}{error}") from None
+
+
+@contextmanager
+def in_file(name: object) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+class PlacedError(ValueError):
+    """A complaint that starts with a key, and that still lacks its file."""
+
+
+def shown(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> ValueError:
+    """A complaint about a name, with the nearest right one or the choices."""
+    folded = {choice.casefold(): choice for choice in known}
+    near = [] if name.lstrip("-").isdigit() else difflib.get_close_matches(name[:100].casefold(), folded, 1, 0.6)
+    choices = list(known)
+    if near:
+        hint = f"did you mean {folded[near[0]]!r}?"
+    elif len(choices) > _CHOICES_SHOWN:
+        hint = f"choose from {', '.join(choices[:3])}, ..., {choices[-1]}"
+    else:
+        hint = f"choose from {', '.join(choices)}" if choices else "there are none"
+    return ValueError(f"unknown {kind} {shown(name)}; {hint}")

@@ -1,0 +1,134 @@
+"""From a file or from Python objects to a `Scenario` whose keys, types and ranges are right."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import inspect, structs
+
+from hoistway.inputs import limits
+from hoistway.inputs.errors import PlacedError, in_file, shown, unknown
+from hoistway.inputs.scenario import Scenario
+from hoistway.inputs.text import read_text
+
+ScenarioLike = Scenario | Mapping[str, Any] | str | os.PathLike[str]
+
+_COMPLAINT = re.compile(r"(.*?)(?: - at (?:`key` in )?`\$\.?(.*)`)?", re.DOTALL)
+_STEP = re.compile(r"(\w+)|\[(\d+)\]|\[\.\.\.\]")
+_TYPE_WORDS = {
+    "float": "a number",
+    "int": "a whole number",
+    "str": "text",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
+_BOUND_WORDS = {">=": "at least", "<=": "at most", ">": "more than"}
+
+
+def load_scenario(path: str | os.PathLike[str]) -> Scenario:
+    """Read a TOML or JSON scenario. The files that it names are looked for beside it."""
+    path = Path(path)
+    with in_file(path):
+        text = read_text(path, limits.SCENARIO_BYTES)
+        form = "JSON" if path.suffix.lower() == ".json" else "TOML"
+        try:
+            data = json.loads(text, object_pairs_hook=_without_repeats) if form == "JSON" else tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"this is not valid {form}: {error}") from None
+        scenario = checked(data)
+    traffic = [
+        structs.replace(each, file=str(path.parent / each.file)) if each.file else each for each in scenario.traffic
+    ]
+    return structs.replace(scenario, name=path.stem if scenario.name is None else scenario.name, traffic=traffic)
+
+
+def checked(given: object) -> Scenario:
+    """Struct constructors check nothing, so a scenario built in Python takes the same road as one from a file."""
+    try:
+        data = msgspec.to_builtins(given, enc_hook=_plain, str_keys=True)
+        return msgspec.convert(data, Scenario, strict=False)
+    except msgspec.ValidationError as error:
+        raise _explained(str(error), data) from None
+    except (TypeError, RecursionError) as error:
+        raise ValueError(str(error)) from None
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, range):
+        return list(value[: limits.STOPS + 1])
+    raise TypeError(f"a scenario cannot hold {shown(value)}")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key {shown(key)} is given twice")
+        table[key] = value
+    return table
+
+
+def _explained(complaint: str, data: Any) -> ValueError:
+    """Put msgspec's complaint in a user's words, with the value that caused it."""
+    match = _COMPLAINT.fullmatch(complaint)
+    assert match
+    cause, place = match[1], match[2] or ""
+    value, kinds = data, [inspect.type_info(Scenario)]
+    for key, index in _STEP.findall(place):
+        if not key and not index:
+            key = _failing_key(value, data, complaint)
+            place = place.replace("[...]", f".{key}", 1)
+        value, kinds = value[int(index) if index else key], list(_inside(kinds, key))
+
+    if field := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
+        keys = [each.encode_name for kind in kinds if isinstance(kind, inspect.StructType) for each in kind.fields]
+        cause = str(unknown("key", field[1], keys))
+    elif field := re.fullmatch(r"Object missing required field `(.*)`", cause):
+        cause = f"the key {field[1]!r} is missing"
+    elif bound := re.fullmatch(r"Expected `\w+` (of length )?([<>]=?) (\S+)", cause):
+        limit = f"{_BOUND_WORDS[bound[2]]} {float(bound[3]):,.13g}"
+        cause = f"must have {limit} entries, not {len(value):,}" if bound[1] else f"must be {limit}, not {shown(value)}"
+    elif wanted := re.fullmatch(r"Expected `(.*?)`, got `(\w+)`", cause):
+        words = " or ".join(_TYPE_WORDS[word] for word in wanted[1].split(" | ") if word in _TYPE_WORDS)
+        cause = f"must be {words}, not {'null' if value is None else shown(value)}"
+        if wanted[2] == "object" and "array" in wanted[1]:
+            cause += f"; in TOML, write [[{place}]] with double brackets"
+    return PlacedError(f"{place}: {cause}") if place else ValueError(cause)
+
+
+def _failing_key(table: dict[str, Any], data: object, complaint: str) -> str:
+    """msgspec does not say which entry of a table it means, so try each alone."""
+    for key, entry in list(table.items()):
+        table.clear()
+        table[key] = entry
+        try:
+            msgspec.convert(data, Scenario, strict=False)
+        except msgspec.ValidationError as error:
+            if str(error) == complaint:
+                break
+    return key
+
+
+def _inside(kinds: list[inspect.Type], key: str) -> Iterator[inspect.Type]:
+    """The types that may stand under this key or, with no key, in this list."""
+    for kind in kinds:
+        if isinstance(kind, inspect.StructType):
+            inner = [field.type for field in kind.fields if field.encode_name == key]
+        else:
+            inner = [kind.item_type] if isinstance(kind, inspect.ListType) else []
+        for each in inner:
+            each = each.type if isinstance(each, inspect.Metadata) else each
+            yield from each.types if isinstance(each, inspect.UnionType) else [each]

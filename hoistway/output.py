@@ -1,0 +1,66 @@
+"""Writing files that are whole or absent, and whose names stay text in a spreadsheet."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from hoistway.inputs.errors import InputError
+from hoistway.rider_table import RiderTable
+
+_ROWS_AT_ONCE = 20_000
+_FORMULA = re.compile(r"(?!-\d+(\.\d+)?$)[=+\-@\uff1d\uff0b\uff0d\uff20]")
+
+
+@contextmanager
+def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[TextIO]:
+    """A file that takes the place of `path` only if the block ends well. A bad path is refused on entry."""
+    try:
+        if path.exists() and any(map(path.samefile, inputs)):
+            raise InputError(f"{path}: is an input of this run, and would be overwritten")
+        # A pipe or a device cannot be replaced, and holds nothing to lose.
+        direct = path.exists() and not path.is_file()
+        final = path.resolve()
+        draft = path if direct else final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.part")
+        file = draft.open("w" if direct else "x", encoding="utf-8", newline="")
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+    try:
+        with file:
+            if final.is_file():
+                shutil.copymode(final, draft)
+            yield file
+        if not direct:
+            draft.replace(final)
+    finally:
+        if not direct:
+            draft.unlink(missing_ok=True)
+
+
+def csv_cell(name: str) -> str:
+    """A name as a CSV cell. A leading apostrophe stops a spreadsheet from running it; `-1` needs none."""
+    text = f"'{name}" if _FORMULA.match(name) else name
+    # Semicolons too: where they separate lists, an unquoted one would start a new cell.
+    return '"' + text.replace('"', '""') + '"' if re.search('[",;]', text) else text
+
+
+def write_riders(riders: RiderTable, file: TextIO) -> None:
+    cells = {name: np.array([csv_cell(each) for each in names], object) for name, names in riders.names.items()}
+    columns = {name: riders.records[name] if name in cells else riders[name] for name in riders}
+    file.write(",".join(columns) + "\n")
+    for start in range(0, len(riders.records), _ROWS_AT_ONCE):
+        texts = []
+        for name, column in columns.items():
+            block = column[start : start + _ROWS_AT_ONCE]
+            if name in cells:
+                texts.append(cells[name][block].tolist())
+            elif name in ("rider", "leg", "weight"):
+                texts.append(list(map(repr, block.tolist())))
+            else:
+                texts.append([f"{time:.6f}" if time == time else "" for time in block.tolist()])
+        file.write("\n".join(map(",".join, zip(*texts, strict=True))) + "\n")

@@ -1,0 +1,203 @@
+"""From a scenario to actors, and from their work to a result."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+
+import trio
+
+from hoistway.actors.busy_period import BusyPeriodActor
+from hoistway.actors.dispatch.dispatcher import Dispatcher
+from hoistway.actors.elevator import Elevator
+from hoistway.actors.layout import (
+    DEFAULT_CLASS,
+    STANDARD_RIDER_KG,
+    Layout,
+    car_address,
+    dispatcher_address,
+    source_address,
+    stop_address,
+)
+from hoistway.actors.recorder import Recorder
+from hoistway.actors.stop import Stop
+from hoistway.actors.traffic import Arrival, PoissonSource, Schedule
+from hoistway.actors.traffic.source import ChangeTraffic, SpawnRider, TrafficSource
+from hoistway.inputs import limits
+from hoistway.inputs.errors import in_file, unknown
+from hoistway.inputs.loading import ScenarioLike
+from hoistway.inputs.plan import OwnSources, Plan, make_plan
+from hoistway.inputs.traffic import SPAWNED
+from hoistway.result import Result, measure
+from hoistway.rider_table import RiderTable
+from hoistway.runtime import Limits, Message, Observer, Runtime, open_runtime, to_seconds
+
+# A whole passenger list may arrive in one instant, so the limit on an instant grows with the traffic.
+_MESSAGES_PER_RIDER = 20
+
+
+class Simulation:
+    """A building that runs when told to. Get one from `open_simulation`."""
+
+    def __init__(self, plan: Plan, runtime: Runtime, own_tasks: bool) -> None:
+        self.runtime = runtime
+        self._plan = plan
+        self._turn = trio.StrictFIFOLock()
+        self._result: Result | None = None
+        layout, orders = plan.layout, plan.scenario.busy_periods.orders
+        self._recorder = Recorder(layout, plan.cars)
+        self._busy = BusyPeriodActor(plan.targets, orders, to_seconds(plan.warmup_us)) if orders else None
+        self._sources = {
+            name: TrafficSource(source, layout, plan.duration_us)
+            for name, source in (plan.sources.by_name | {SPAWNED: ()}).items()
+        }
+        actors = {
+            "busy_periods": self._busy,
+            "recorder": self._recorder,
+            **{stop_address(stop): Stop(stop, layout, plan.groups) for stop in layout.names},
+            **{dispatcher_address(group.name): Dispatcher(group, layout) for group in plan.groups},
+            **{car_address(car.name): Elevator(car, layout) for group in plan.groups for car in group.cars},
+            **{source_address(name): source for name, source in self._sources.items()},
+        }
+        for name, actor in actors.items():
+            if actor is not None:
+                runtime.add(name, actor, own_task=own_tasks)
+
+    @property
+    def now(self) -> float:
+        """Virtual seconds since the start."""
+        return self.runtime.now
+
+    @property
+    def progress(self) -> float:
+        """An estimate, from 0 to 1, of the share of the scenario's riders who have left."""
+        return min(1.0, self._recorder.legs / max(1.0, self._plan.sources.expected_riders))
+
+    async def run_until(self, seconds: float) -> None:
+        """Run up to and including that instant."""
+        async with self._turn:
+            self._check_unfinished()
+            await self.runtime.run(seconds)
+
+    async def spawn(
+        self,
+        origin: str | int,
+        destination: str | int,
+        *,
+        weight: float = STANDARD_RIDER_KG,
+        rider_class: str = DEFAULT_CLASS,
+    ) -> int:
+        """A rider arrives now. Returns their number in the rider table."""
+        async with self._turn:
+            with in_file("spawn"):
+                trip = self._plan.sources.checked(Arrival(self.now, str(origin), str(destination), weight, rider_class))
+            await self._tell(SPAWNED, SpawnRider(trip.origin, trip.destination, trip.weight, trip.rider_class))
+            return self._sources[SPAWNED].state.last_rider
+
+    async def change_traffic(
+        self,
+        source: str,
+        *,
+        pattern: str | None = None,
+        schedule: Schedule | None = None,
+        per_hour: float | None = None,
+        mean_interval: float | None = None,
+        weight: Sequence[float] | None = None,
+        seed: int | None = None,
+    ) -> None:
+        """Change a Poisson source's settings. Its next rider is drawn afresh from now."""
+        async with self._turn:
+            with in_file("change_traffic"):
+                poisson = self._source(source).source
+                if not isinstance(poisson, PoissonSource):
+                    raise ValueError(f"{source!r} is not a Poisson source")
+                new = poisson.state.settings.updated(pattern, schedule, per_hour, mean_interval, weight, seed)
+                if new.expected_arrivals(self.now, to_seconds(self._plan.duration_us or 0)) > limits.RIDERS:
+                    raise ValueError(f"that comes to more than {limits.RIDERS:,} riders, which is the limit")
+            await self._tell(source, ChangeTraffic(new))
+
+    async def next_due(self, source: str) -> float | None:
+        """When a source's next rider arrives, or None if it has no more."""
+        async with self._turn:
+            with in_file("next_due"):
+                state = self._source(source).state
+            await self.runtime.run(self.now)
+            return state.upcoming.time if state.upcoming else None
+
+    async def finish(self) -> Result:
+        """Run until arrivals have ended and everyone has left."""
+        async with self._turn:
+            if self._result is None:
+                await self.runtime.run()
+                self._result = self._measure()
+            return self._result
+
+    def _measure(self) -> Result:
+        plan, recorder = self._plan, self._recorder
+        records = recorder.records()
+        last_us = max(int(records[column].max(initial=0)) for column in ("arrived_us", "alighted_us"))
+        ended_us = max(plan.duration_us or 0, last_us)
+        riders = RiderTable(records, plan.layout.names, plan.cars, list(recorder.state.classes))
+        return measure(plan, riders, self._busy.finish(ended_us) if self._busy else [], ended_us)
+
+    async def _tell(self, source: str, message: Message) -> None:
+        self._check_unfinished()
+        self.runtime.send(source_address(source), message)
+        await self.runtime.run(self.now)
+
+    def _source(self, name: str) -> TrafficSource:
+        if name not in self._sources:
+            raise unknown("source", name, self._plan.sources.by_name)
+        return self._sources[name]
+
+    def _check_unfinished(self) -> None:
+        if self._result is not None:
+            raise RuntimeError("this simulation has finished")
+
+
+@asynccontextmanager
+async def open_simulation(
+    scenario: ScenarioLike,
+    *,
+    seed: int | None = None,
+    sources: OwnSources | None = None,
+    observer: Observer | None = None,
+    own_tasks: bool = False,
+) -> AsyncIterator[Simulation]:
+    """A simulation at time zero. `sources` adds your own traffic by name, and `observer` is shown every message.
+
+    With `own_tasks`, every actor runs in its own trio task. That is much slower, and changes no result.
+    """
+    async with open_plan(make_plan(scenario, seed, sources), observer, own_tasks) as simulation:
+        yield simulation
+
+
+@asynccontextmanager
+async def open_plan(plan: Plan, observer: Observer | None = None, own_tasks: bool = False) -> AsyncIterator[Simulation]:
+    per_instant = Limits().messages_per_instant + _MESSAGES_PER_RIDER * int(plan.sources.expected_riders)
+    async with open_runtime(limits=Limits(messages_per_instant=per_instant), observer=observer) as runtime:
+        yield Simulation(plan, runtime, own_tasks)
+
+
+def run(
+    scenario: ScenarioLike,
+    *,
+    seed: int | None = None,
+    sources: OwnSources | None = None,
+    observer: Observer | None = None,
+) -> Result:
+    """Simulate a scenario to its end. Inside trio, use `open_simulation`."""
+
+    async def to_the_end() -> Result:
+        async with open_simulation(scenario, seed=seed, sources=sources, observer=observer) as simulation:
+            return await simulation.finish()
+
+    return trio.run(to_the_end)
+
+
+def layout_of(scenario: ScenarioLike) -> Layout:
+    """A scenario's stops, to build a source on."""
+    return make_plan(scenario).layout
+
+
+def sources_of(scenario: ScenarioLike, *, seed: int | None = None) -> dict[str, Iterable[Arrival]]:
+    """A scenario's sources by name, fresh, giving the same riders that a run would see."""
+    return make_plan(scenario, seed).sources.by_name
