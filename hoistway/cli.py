@@ -1,5 +1,6 @@
 """The `hoistway` command."""
 
+import io
 import os
 import signal
 import sys
@@ -90,6 +91,8 @@ async def _simulate(plan: Plan) -> Result:
 def main() -> int:
     # Being told to stop is handled as Ctrl-C is, so that no half-written file is left behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         command, arguments, _ = app.parse_args(print_error=False, exit_on_error=False)
         command(*arguments.args, **arguments.kwargs)

@@ -53,6 +53,11 @@ def test_an_overloaded_building_is_called_so(command, save):
     assert "The building is overloaded" in done.stdout
 
 
+def test_a_terminal_without_unicode_still_gets_a_summary(command, save):
+    done = command("run", save(plain(top={"name": "Büro"}), "0,0,1,a"), env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, done.stdout[:4]) == (0, "B?ro")
+
+
 def test_names_stay_text(command, save, tmp_path):
     stops = [{"name": "-1", "position": -4}, {"name": "=1+1", "position": 0}]
     scenario = plain(name="@[/b]", top={"name": "[red]:smile:", "building": {"stops": stops}})

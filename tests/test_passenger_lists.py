@@ -108,6 +108,8 @@ def test_pounds_classes_and_the_decimal_mark(scenario):
         (CLEAN.replace("weight", "weight (stone)"), "unknown unit 'stone'"),
         (timed("0", "95", '"1,200"'), "line 4, column 1 (time): '1,200' could be 1.2 or 1200"),
         (timed("1/2/2025 8:00", "1/2/2025 8:01", "1/3/2025 8:00"), "could be day-first or month-first"),
+        (timed("45982.583819", "45982.584514", "45983.375"), "looks like a spreadsheet's count of days"),
+        (timed("0.354167", "0.354861", "0.375"), "looks like a spreadsheet's count of days"),
         (timed("8:00", "8:61", "9:00"), "line 3, column 1 (time): '8:61' is not a time"),
     ],
 )

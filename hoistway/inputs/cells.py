@@ -48,7 +48,7 @@ def numbers(
     elif marks == [","] and "." not in "".join(cells):
         plain = _plain([cell.replace(",", ".") for cell in cells])
     if plain is not None:
-        return plain * table.factors[name]
+        return plain * table.factors.get(name, 1.0)
 
     def parse(cell: str) -> float:
         if empty is not None and not cell.strip():
@@ -60,15 +60,16 @@ def numbers(
             if _NUMBER[mark].fullmatch(digits) and digits.strip("+-.,")[:1].isdigit()
         }
         if not readings or (unit and unit not in units):
-            raise ValueError(
-                f"{shown(cell)} is not a number" + (f" with {marks[0]!r} as its decimal mark" * (len(marks) == 1))
+            clashing = (
+                f" with {marks[0]!r} as its decimal mark" if len(marks) == 1 and _OTHER_MARK[marks[0]] in cell else ""
             )
+            raise ValueError(f"{shown(cell)} is not a number{clashing}")
         if len(readings) > 1:
             raise ValueError(
                 f"{shown(cell)} could be {min(readings):g} or {max(readings):g};"
                 ' say in the scenario which mark is the decimal one: decimal = "." or ","'
             )
-        return readings.pop() * (units[unit] if unit else table.factors[name])
+        return readings.pop() * (units[unit] if unit else table.factors.get(name, 1.0))
 
     return np.array(table.convert(name, parse), float)
 
@@ -116,9 +117,24 @@ def times(table: Table, name: str, decimal: DecimalMark | None, start: Start) ->
             table.fail(row, name, before_start(cells[row].strip(), start))
     else:
         seconds = numbers(table, name, decimal, SECONDS_IN)
+        if name not in table.factors and _like_spreadsheet_days(seconds):
+            table.fail(
+                0,
+                name,
+                f"{shown(cells[0])} looks like a spreadsheet's count of days;"
+                ' format the column as a time before saving, or if these are seconds, head it "time (s)"',
+            )
     for row in np.flatnonzero(~((seconds >= 0) & (seconds <= limits.DURATION_S)))[:1]:
         table.fail(row, name, f"{shown(cells[row])} is not from 0 to {limits.DURATION_S:,} seconds after the start")
     return seconds, first_day
+
+
+def _like_spreadsheet_days(values: Floats) -> bool:
+    """Times of day, or dates in this century, whose long fractions all come to whole seconds."""
+    if len(values) < 2 or not ((values < 1).all() or ((values > 36_526) & (values < 73_050)).all()):
+        return False
+    whole_seconds = np.allclose(values * DAY_S, np.round(values * DAY_S), rtol=0, atol=0.05)
+    return whole_seconds and not np.allclose(values, values.round(4), rtol=0, atol=1e-9)
 
 
 def _clock_readings(table: Table, name: str, start: Start) -> tuple[Floats, date | None]:

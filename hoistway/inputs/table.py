@@ -42,7 +42,7 @@ class Table:
         self._columns = {column.headings[0]: column for column in columns}
         self._places: dict[str, int] = {}
         self._header: list[str] = []
-        self.factors = dict.fromkeys(self._columns, 1.0)
+        self.factors: dict[str, float] = {}  # For the columns whose headings give a unit.
         if mapped is not None and not isinstance(mapped, Mapping):
             mapped = {name: place for place, name in enumerate(mapped, 1) if name}
         for name in mapped or ():
@@ -149,7 +149,8 @@ class Table:
             if unit and units and unit not in units:
                 raise ValueError(f"line {line}, column {place + 1} ({name}): {unknown('unit', unit, units)}")
             self._places[name] = place
-            self.factors[name] = units.get(unit, 1.0)
+            if unit in units:
+                self.factors[name] = units[unit]
 
     def _read_cells(self, most_rows: int) -> dict[str, list[str]]:
         cells: dict[str, list[str]] = {name: [] for name in self._places}

@@ -15,7 +15,7 @@ from hoistway.inputs import limits
 from hoistway.inputs.errors import at, in_file, shown, unknown
 from hoistway.inputs.passenger_list import read_passenger_list
 from hoistway.inputs.scenario import Slot, Traffic
-from hoistway.inputs.text import Classes, Names, clean_name
+from hoistway.inputs.text import Classes, Names, clean_name, fold
 from hoistway.inputs.times import Start, clock_text, parse_length, parse_moment
 
 SPAWNED = "spawned"
@@ -37,6 +37,7 @@ class Sources:
         self._seed = seed
         self._stops = Names("stop", layout.names)
         self._classes = Classes()
+        self._folded_names = {SPAWNED}
         self._first_day: date | None = None
 
     def add_planned(self, traffic: Traffic) -> None:
@@ -47,7 +48,7 @@ class Sources:
             if getattr(traffic, key) is not None:
                 raise ValueError(f"{key} does not go with file" if listed else f"{key} needs a file")
         with at("name"):
-            name = self._default_name(traffic) if traffic.name is None else self._free(clean_name(traffic.name))
+            name = self._claim(self._default_name(traffic) if traffic.name is None else clean_name(traffic.name))
         self.by_name[name] = self._passenger_list(traffic) if listed else self._poisson(traffic, name)
         if self.expected_riders > limits.RIDERS:
             raise ValueError(
@@ -60,9 +61,9 @@ class Sources:
             for stop in source.layout.names:
                 if stop not in self._layout.number:
                     raise unknown("stop", stop, self._layout.names)
-            self.by_name[self._free(clean_name(name))] = source
+            self.by_name[self._claim(clean_name(name))] = source
         else:
-            self.by_name[self._free(clean_name(name))] = self._checked_stream(iter(source))
+            self.by_name[self._claim(clean_name(name))] = self._checked_stream(iter(source))
 
     def checked(self, arrival: Arrival) -> Arrival:
         """An arrival from a program, with its names as the scenario spells them."""
@@ -90,10 +91,14 @@ class Sources:
             previous = arrival.time
             yield arrival
 
-    def _free(self, name: str) -> str:
-        if name in self.by_name or name == SPAWNED:
+    def _claim(self, name: str) -> str:
+        if self._is_taken(name):
             raise ValueError(f"there is already a source named {name!r}")
+        self._folded_names.add(fold(name))
         return name
+
+    def _is_taken(self, name: str) -> bool:
+        return fold(name) in self._folded_names
 
     def _default_name(self, traffic: Traffic) -> str:
         """From what the source is, never from its place in the list: the name picks its random stream."""
@@ -105,7 +110,7 @@ class Sources:
             )
         if traffic.rider_class != DEFAULT_CLASS:
             name = f"{traffic.rider_class}-{name}"
-        return next(each for n in count(1) if (each := name if n == 1 else f"{name}-{n}") not in self.by_name)
+        return next(each for n in count(1) if not self._is_taken(each := name if n == 1 else f"{name}-{n}"))
 
     def _passenger_list(self, traffic: Traffic) -> PassengerList:
         path = Path(traffic.file or "")
@@ -145,7 +150,7 @@ class Sources:
             weight=(weight, weight) if isinstance(weight, float) else weight,
             rider_class=traffic.rider_class,
             seed=self._seed,
-            name=name,
+            name=fold(name),
         )
         self._count_poisson(source)
         return source
