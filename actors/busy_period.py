@@ -37,7 +37,10 @@ class BusyPeriodActor(Actor):
     """Measures each named set of stations, over all classes and for each class that turns up."""
 
     def __init__(self, targets: Mapping[str, Sequence[str]], orders: int = 10, warmup: float = 0.0) -> None:
-        self._targets = targets
+        # Targets with the same stations are tracked once, under the name of the first.
+        firsts: dict[frozenset[str], str] = {}
+        self._tracked_as = {name: firsts.setdefault(frozenset(targets[name]), name) for name in targets}
+        self._targets = targets = {name: targets[name] for name in firsts.values()}
         self._warmup_us = to_us(warmup)
         self._classes: list[str] = []
         self.tracker = BusyPeriods((Target(_key(name, None), targets[name]) for name in targets), orders, start=0)
@@ -67,11 +70,14 @@ class BusyPeriodActor(Actor):
         """Commit what is pending, and give a row for each order reached. The run ended at `end_us`, or else now."""
         self.tracker.commit(max(self.tracker.time, self.clock.now_us if end_us is None else end_us))
         return [
-            row for name in self._targets for each in (None, *sorted(self._classes)) for row in self._rows(name, each)
+            row
+            for name in self._tracked_as
+            for each in (None, *sorted(self._classes))
+            for row in self._rows(name, each)
         ]
 
     def _rows(self, name: str, rider_class: str | None) -> Iterator[BusyPeriod]:
-        key = _key(name, rider_class if len(self._classes) > 1 else None)
+        key = _key(self._tracked_as[name], rider_class if len(self._classes) > 1 else None)
         for order in range(1, self.tracker.orders + 1):
             seen = self.tracker.measure(key, order)
             if not seen.time_share and seen.open_for is None:

@@ -1,38 +1,31 @@
 """A car: its flights, its doors and the riders in it."""
 
-from enum import Enum
-
-from msgspec import Struct
-
 from hoistway.actors.busy_period import PopulationChanged
-from hoistway.actors.layout import DOWN, STANDARD_RIDER_KG, UP, CarSpec, Layout, dispatcher_address
+from hoistway.actors.car_state import FLYING, HALTED, VISITING, CarState, pack_flight
+from hoistway.actors.commands import HoldDoors, SendCar
+from hoistway.actors.layout import DOWN, UP, CarSpec, Layout, Mode, dispatcher_address
 from hoistway.actors.messages import (
     AnswerCall,
     BoardingOffered,
     CarDeparted,
+    CarDiverted,
     CarHalted,
     CarLoaded,
     CarOpened,
     CarRetargeted,
+    ConditionsChanged,
+    DoorsHeld,
     DropCall,
-    HoldDoors,
+    KeepDoorsOpen,
     Park,
     Ride,
     RidersAlighted,
     RidersBoarded,
+    RiderSteppedOut,
 )
 from hoistway.actors.motion import flights_between
-from hoistway.actors.sweep import heading_from, next_stop
-from hoistway.runtime import Actor, Message, on
-
-
-class Phase(Enum):
-    HALTED = "halted"
-    FLYING = "flying"
-    VISITING = "visiting"
-
-
-HALTED, FLYING, VISITING = Phase
+from hoistway.actors.sweep import heading_from, heading_on_landing, next_stop, refuge
+from hoistway.runtime import Actor, Message, on, subscribes, to_us
 
 
 class FlightEnded(Message, frozen=True):
@@ -44,47 +37,36 @@ class VisitEnded(Message, frozen=True):
 
 
 _FLIGHT_ENDED, _VISIT_ENDED = FlightEnded(), VisitEnded()
-
-
-class CarState(Struct):
-    at: int  # The stop where it stands, or that it last left.
-    phase: Phase = HALTED
-    since_us: int = 0  # When the flight or the visit began.
-    timer: int = 0  # Ends the flight or the visit.
-    heading: int = 0
-    target: int = 0
-    parking: int | None = None
-    car_calls: int = 0
-    ups: int = 0
-    downs: int = 0
-    aboard: dict[int, list[Ride]] = {}  # By destination.
-    persons: int = 0
-    load_kg: float = 0.0
-    full: bool = False  # A full car passes hall calls.
+_NORMAL = Mode.NORMAL
 
 
 class Elevator(Actor):
     """Serves its riders and the hall calls that it is given, under collective control."""
 
     def __init__(self, spec: CarSpec, layout: Layout) -> None:
-        self.spec = spec
-        self.state = CarState(at=layout.number[spec.start])
+        self._planned = spec
         self._layout = layout
-        self._flights = flights_between(layout.positions, spec.motion)
         self._serves = layout.mask(spec.serves)
         self._dispatcher = dispatcher_address(spec.group)
-        # A visit never takes no time at all, so the stop's answer always comes before the car leaves.
-        self._leaving_us = max(1, spec.door_close_us + spec.start_delay_us)
+        self.resume(CarState(spec, spec.motion, layout.number[spec.start], specs=[(0, spec)]))
+
+    def resume(self, state: CarState) -> None:
+        self.state = state
+        self._flights = flights_between(self._layout.positions, state.motion)
+
+    # Calls
 
     @on(AnswerCall)
     def answer(self, call: AnswerCall) -> None:
         state = self.state
-        if call.direction == UP:
-            state.ups |= 1 << self._layout.number[call.stop]
-        else:
-            state.downs |= 1 << self._layout.number[call.stop]
-        state.parking = None
-        self._reconsider()
+        if state.spec.mode is _NORMAL:
+            stop = 1 << self._layout.number[call.stop] & ~state.closed
+            if call.direction == UP:
+                state.ups |= stop
+            else:
+                state.downs |= stop
+            state.parking = None
+            self._reconsider()
 
     @on(DropCall)
     def drop(self, call: DropCall) -> None:
@@ -94,46 +76,51 @@ class Elevator(Actor):
     @on(Park)
     def park(self, order: Park) -> None:
         state = self.state
-        if not state.car_calls | state.ups | state.downs:
+        if state.spec.mode is _NORMAL and not state.car_calls | state.ups | state.downs:
             state.parking = self._layout.number[order.stop]
             self._reconsider()
 
-    @on(HoldDoors)
-    def hold_doors(self, hold: HoldDoors) -> None:
-        self.cancel(self.state.timer)
-        self.state.timer = self.at_us(hold.until_us + self._leaving_us, _VISIT_ENDED)
+    def _forget_call(self, stop: int, direction: int) -> None:
+        if direction == UP:
+            self.state.ups &= ~(1 << stop)
+        elif direction == DOWN:
+            self.state.downs &= ~(1 << stop)
+
+    # Flights
 
     @on(FlightEnded)
     def land(self, _: FlightEnded) -> None:
         state = self.state
-        state.at = state.target
-        if state.at in state.aboard:
-            state.car_calls &= ~(1 << state.at)
-            heading = heading_from(state.at, state.heading, state.car_calls, state.ups, state.downs)
-            self._open(heading, state.aboard.pop(state.at))
-        elif (state.ups if state.heading == UP else state.downs) >> state.at & 1:
-            self._open(state.heading, [])
-        elif not state.persons and (state.ups | state.downs) >> state.at & 1:
-            self._open(-state.heading, [])
-        else:
-            self.move_on()
+        departed_us, origin, at = state.since_us, state.at, state.target
+        state.at = at
+        if not (state.operated and self._open_as_told()):
+            heading = heading_on_landing(at, state.heading, state.car_calls, state.ups, state.downs)
+            if heading is None:
+                self.move_on()
+            else:
+                self._open(heading)
+        state.flights.extend(pack_flight(departed_us, state.load_kg, state.places, origin, at, state.phase is VISITING))
 
     @on(VisitEnded)
     def move_on(self, _: VisitEnded | None = None) -> None:
-        """With the doors shut: open them again, fly, or halt. A car with riders in it never reopens."""
+        """With the doors shut: open them again, fly, or halt. A car with riders in it does not reopen for a call."""
         state = self.state
+        if state.operated and self._open_as_told():
+            return
         at = state.at
         ups, downs = (0, 0) if state.full else (state.ups, state.downs)
         if heading := heading_from(at, state.heading, state.car_calls, ups, downs):
             if not state.persons and (ups if heading == UP else downs) >> at & 1:
-                self._open(heading, [])
+                self._open(heading)
                 return
             target = next_stop(at + heading, heading, state.car_calls, ups, downs)
+            if target is None:  # Only a diversion sends riders back, past a call here that points the other way.
+                target = next_stop(at - heading, -heading, state.car_calls, 0, 0)
         else:
             target = state.parking
         if target is None or target == at:
             state.phase, state.heading, state.parking = HALTED, 0, None
-            self.send(self._dispatcher, CarHalted(self.spec.name, self._layout.names[at]))
+            self.send(self._dispatcher, CarHalted(state.spec.name, self._layout.names[at]))
             return
         now_us = self.clock.now_us
         state.phase = FLYING
@@ -141,82 +128,24 @@ class Elevator(Actor):
         state.heading = UP if target > at else DOWN
         state.target = target
         state.timer = self.at_us(now_us + self._flights.us[at][target], _FLIGHT_ENDED)
-        self.send(self._dispatcher, CarDeparted(self.spec.name, self._layout.names[target], state.load_kg, state.full))
-
-    @on(RidersBoarded)
-    def take_in(self, boarded: RidersBoarded) -> None:
-        state, number, now_us = self.state, self._layout.number, self.clock.now_us
-        opened_us, load_kg, counted = state.since_us, state.load_kg, self.has_subscribers(PopulationChanged)
-        buttons = []
-        for rider in boarded.riders:
-            ride = Ride(rider, opened_us if opened_us > rider.arrived_us else rider.arrived_us, now_us)
-            destination = number[rider.destination]
-            if destination in state.aboard:
-                state.aboard[destination].append(ride)
-            else:
-                state.aboard[destination] = [ride]
-                state.car_calls |= 1 << destination
-                buttons.append(rider.destination)
-            load_kg += rider.weight
-            if counted:
-                self.publish(PopulationChanged(self._layout.addresses[rider.origin], rider.rider_class, -1))
-                self.publish(PopulationChanged(self.name, rider.rider_class, 1))
-        state.heading = UP if destination > state.at else DOWN
-        state.parking = None
-        self._set_load(state.persons + len(boarded.riders), load_kg)
-        self.send(self._dispatcher, CarLoaded(self.spec.name, buttons, load_kg, state.full))
-
-    @on(RidersAlighted)
-    def let_out(self, alighted: RidersAlighted) -> None:
-        state = self.state
-        load_kg, counted = state.load_kg, self.has_subscribers(PopulationChanged)
-        for ride in alighted.rides:
-            load_kg -= ride.rider.weight
-            if counted:
-                self.publish(PopulationChanged(self.name, ride.rider.rider_class, -1))
-        self._set_load(state.persons - len(alighted.rides), load_kg)
-        self.publish(alighted)
-
-    def _open(self, heading: int, leaving: list[Ride]) -> None:
-        state, spec, now_us = self.state, self.spec, self.clock.now_us
-        state.phase = VISITING
-        state.since_us = now_us
-        state.heading = heading
-        self._forget_call(state.at, heading)
-        free_us = now_us + spec.door_open_us
-        closes_us = free_us + spec.door_dwell_us
-        room_kg = spec.capacity_kg - state.load_kg
-        for ride in leaving:
-            room_kg += ride.rider.weight
-            if spec.transfer_us:
-                free_us += spec.transfer_us
-                self.at_us(free_us, RidersAlighted(spec.name, [ride], now_us))
-        if leaving and not spec.transfer_us:
-            self.at_us(free_us, RidersAlighted(spec.name, leaving, now_us))
-        if free_us > closes_us:
-            closes_us = free_us
-        state.timer = self.at_us(closes_us + self._leaving_us, _VISIT_ENDED)
-        stop = self._layout.names[state.at]
-        room = spec.capacity_persons - state.persons + len(leaving)
-        self.send(self._dispatcher, CarOpened(spec.name, stop, heading))
-        self.send(
-            self._layout.addresses[stop],
-            BoardingOffered(spec.name, spec.group, heading, room_kg, room, spec.transfer_us, free_us, closes_us),
-        )
+        names = self._layout.names
+        self.send(self._dispatcher, CarDeparted(state.spec.name, names[at], names[target], state.load_kg, state.full))
 
     def _reconsider(self) -> None:
         state = self.state
         if state.phase is HALTED:
             self.move_on()
-        elif state.phase is FLYING and not state.full:
-            self._retarget()
+        elif state.phase is FLYING:
+            first = self._flights.nearest_stoppable(state.at, state.target, self.clock.now_us - state.since_us)
+            if first is not None:
+                self._retarget(first)
 
-    def _retarget(self) -> None:
+    def _retarget(self, first: int) -> None:
         state = self.state
-        first = self._flights.nearest_stoppable(state.at, state.target, self.clock.now_us - state.since_us)
-        if first is None:
-            return
-        target = next_stop(first, state.heading, state.car_calls, state.ups, state.downs)
+        if state.operated:
+            self._divert(first)
+        ups, downs = (0, 0) if state.full else (state.ups, state.downs)
+        target = next_stop(first, state.heading, state.car_calls, ups, downs)
         if target is None and state.parking is not None:
             target = next_stop(first, state.heading, 1 << state.parking, 0, 0)
         if target is None:
@@ -225,20 +154,164 @@ class Elevator(Actor):
             state.target = target
             self.cancel(state.timer)
             state.timer = self.at_us(state.since_us + self._flights.us[state.at][target], _FLIGHT_ENDED)
-            self.send(self._dispatcher, CarRetargeted(self.spec.name, self._layout.names[target]))
+            self.send(self._dispatcher, CarRetargeted(state.spec.name, self._layout.names[target]))
 
-    def _forget_call(self, stop: int, direction: int) -> None:
-        if direction == UP:
-            self.state.ups &= ~(1 << stop)
-        elif direction == DOWN:
-            self.state.downs &= ~(1 << stop)
+    # Visits
 
-    def _set_load(self, persons: int, load_kg: float) -> None:
+    def _open(self, heading: int) -> None:
+        state, now_us = self.state, self.clock.now_us
+        spec, stop = state.spec, self._layout.names[state.at]
+        state.phase = VISITING
+        state.since_us = now_us
+        state.heading = heading
+        self._forget_call(state.at, heading)
+        open_us = free_us = now_us + spec.door_open_us
+        room_kg, room_places = spec.capacity_kg - state.load_kg, spec.capacity_persons - state.places
+        if state.at in state.aboard:
+            state.car_calls &= ~(1 << state.at)
+            together: list[Ride] = []
+            for ride in state.aboard.pop(state.at):
+                room_kg += ride.rider.weight
+                room_places += ride.space
+                transfer_us = spec.transfer_us if ride.transfer_us is None else ride.transfer_us
+                if transfer_us and together:
+                    self.at_us(free_us, RidersAlighted(spec.name, stop, together, now_us))
+                    together = []
+                free_us += transfer_us
+                together.append(ride)
+            self.at_us(free_us, RidersAlighted(spec.name, stop, together, now_us))
+        # Even doors that take no time stay open for the whole of this instant.
+        self._close_at(max(free_us, open_us + spec.door_dwell_us, now_us + 1))
+        self.send(self._dispatcher, CarOpened(spec.name, stop, heading))
+        if spec.mode is _NORMAL:
+            offer = BoardingOffered(spec.name, heading, room_kg, room_places, free_us, state.closes_us)
+            self.send(self._layout.addresses[stop], offer)
+        if state.hold_us:
+            self._hold(open_us + state.hold_us)
+
+    def _close_at(self, closes_us: int) -> None:
         state = self.state
-        state.persons = persons
-        # Exactly zero when empty, so that rounding errors cannot build up over a run.
-        state.load_kg = load_kg if persons else 0.0
-        room_kg = self.spec.capacity_kg - load_kg
-        state.full = persons == self.spec.capacity_persons or (
-            room_kg < STANDARD_RIDER_KG and persons > 0 and room_kg * persons < load_kg
-        )
+        state.closes_us = closes_us
+        state.ends_us = ends_us = closes_us + state.spec.leaving_us
+        state.timer = self.at_us(ends_us, _VISIT_ENDED)
+
+    @on(KeepDoorsOpen)
+    def keep_open(self, order: KeepDoorsOpen) -> None:
+        if order.until_us > self.state.closes_us:
+            self.cancel(self.state.timer)
+            self._close_at(order.until_us)
+
+    @on(RidersBoarded)
+    def take_in(self, boarded: RidersBoarded) -> None:
+        state, number, now_us = self.state, self._layout.number, self.clock.now_us
+        opened_us, weight, counted = state.since_us, 0.0, self.has_subscribers(PopulationChanged)
+        buttons = []
+        for rider in boarded.riders:
+            served_us = opened_us if opened_us > rider.arrived_us else rider.arrived_us
+            ride = Ride(rider, served_us, now_us, boarded.space, boarded.transfer_us)
+            destination = number[rider.destination]
+            if destination in state.aboard:
+                state.aboard[destination].append(ride)
+            else:
+                state.aboard[destination] = [ride]
+                state.car_calls |= 1 << destination
+                buttons.append(rider.destination)
+            weight += rider.weight
+            if counted:
+                self.publish(PopulationChanged(boarded.station, rider.rider_class, -1))
+                self.publish(PopulationChanged(self.name, rider.rider_class, 1))
+        state.heading = UP if destination > state.at else DOWN
+        state.parking = None
+        state.add_load(len(boarded.riders), len(boarded.riders) * boarded.space, weight)
+        self.send(self._dispatcher, CarLoaded(state.spec.name, buttons, state.load_kg, state.full))
+
+    @on(RidersAlighted)
+    def let_out(self, alighted: RidersAlighted) -> None:
+        weight = places = 0.0
+        counted = self.has_subscribers(PopulationChanged)
+        self.publish(alighted)
+        for ride in alighted.rides:
+            rider = ride.rider
+            weight += rider.weight
+            places += ride.space
+            if counted:
+                self.publish(PopulationChanged(self.name, rider.rider_class, -1))
+            if rider.bound_for != alighted.stop:
+                self.send(self._layout.addresses[alighted.stop], RiderSteppedOut(rider))
+        self.state.add_load(-len(alighted.rides), -places, -weight)
+
+    # Commands
+
+    @subscribes(ConditionsChanged)
+    def adapt(self, changed: ConditionsChanged) -> None:
+        state = self.state
+        spec = next((car for car in changed.conditions.cars if car.name == state.spec.name), self._planned)
+        state.operated = True
+        state.closed = self._layout.mask(changed.conditions.closed)
+        wanted = ~state.closed if spec.mode is _NORMAL else 0
+        state.ups &= wanted
+        state.downs &= wanted
+        if spec.mode is not state.spec.mode:
+            state.orders, state.parking = [], None
+        if spec != state.spec:
+            state.spec = spec
+            state.specs.append((self.clock.now_us, spec))
+            state.add_load(0, 0.0, 0.0)
+        self._reconsider()
+
+    @on(SendCar)
+    def obey(self, order: SendCar) -> None:
+        state = self.state
+        if state.spec.mode in (Mode.INDEPENDENT, Mode.INSPECTION):
+            state.orders.append(self._layout.number[str(order.stop)])
+            state.parking = state.orders[0]
+            self._reconsider()
+
+    @on(HoldDoors)
+    def hold_doors(self, hold: HoldDoors) -> None:
+        state, now_us = self.state, self.clock.now_us
+        state.operated = True
+        if state.phase is VISITING and now_us < state.closes_us:
+            self._hold(max(now_us, state.since_us + state.spec.door_open_us) + to_us(hold.seconds))
+        else:
+            state.hold_us = max(state.hold_us, to_us(hold.seconds))
+            self._reconsider()
+
+    def _hold(self, until_us: int) -> None:
+        state = self.state
+        state.hold_us = 0
+        self.keep_open(KeepDoorsOpen(until_us))
+        for listener in (self._dispatcher, self._layout.addresses[self._layout.names[state.at]]):
+            self.send(listener, DoorsHeld(state.spec.name, state.closes_us))
+
+    def _open_as_told(self) -> bool:
+        """Standing with the doors shut, catch up with commands. Returns whether one of them opened the doors."""
+        state = self.state
+        if state.motion != state.spec.motion:
+            state.motion = state.spec.motion
+            self.resume(state)
+        self._divert(state.at)
+        told = state.hold_us > 0
+        while state.orders and state.orders[0] == state.at:
+            del state.orders[0]
+            told |= state.spec.mode is Mode.INDEPENDENT
+        if state.orders:
+            state.parking = state.orders[0]
+        if state.at not in state.aboard and (not told or state.closed >> state.at & 1):
+            return False
+        self._open(heading_from(state.at, state.heading, state.car_calls & ~(1 << state.at), state.ups, state.downs))
+        return True
+
+    def _divert(self, first: int) -> None:
+        """Find another stop, from `first` on, for riders who can no longer be taken to theirs."""
+        state, before = self.state, self.state.car_calls
+        for stop in list(state.aboard):
+            if state.spec.mode is not _NORMAL or state.closed >> stop & 1:
+                wanted = stop if state.spec.mode is _NORMAL else first
+                state.move_riders(
+                    stop, refuge(wanted, first, state.heading, self._serves & ~state.closed or self._serves)
+                )
+        if state.car_calls != before:
+            self.send(
+                self._dispatcher, CarDiverted(state.spec.name, [self._layout.names[stop] for stop in state.aboard])
+            )

@@ -5,6 +5,7 @@ Stops and cars go by their names. A direction or heading is 1 for up and -1 for 
 
 from msgspec import Struct
 
+from hoistway.actors.layout import Conditions
 from hoistway.runtime import Message
 
 
@@ -14,7 +15,8 @@ class Rider(Struct, frozen=True, gc=False):
     id: int
     rider_class: str
     origin: str
-    destination: str
+    destination: str  # Of this leg.
+    bound_for: str  # The end of the trip.
     weight: float
     arrived_us: int
 
@@ -25,6 +27,8 @@ class Ride(Struct, frozen=True, gc=False):
     rider: Rider
     served_us: int
     boarded_us: int
+    space: float
+    transfer_us: int | None  # None for the car's own.
 
 
 # To a stop
@@ -34,15 +38,23 @@ class RiderArrived(Message, frozen=True):
     rider: Rider
 
 
+class RiderSteppedOut(Message, frozen=True):
+    """A rider has left a car here, short of the end of their trip."""
+
+    rider: Rider
+
+
+class EndWaiting(Message, frozen=True):
+    """The run is over, so anyone still waiting will never be served."""
+
+
 class BoardingOffered(Message, frozen=True):
     """A car's doors start to open. Riders may board from `free_us`, and must turn up before `closes_us`."""
 
     car: str
-    group: str
     heading: int
     room_kg: float
-    room_persons: int
-    transfer_us: int
+    room_places: float
     free_us: int
     closes_us: int
 
@@ -66,33 +78,50 @@ class Park(Message, frozen=True):
     stop: str
 
 
-class HoldDoors(Message, frozen=True):
+class KeepDoorsOpen(Message, frozen=True):
     until_us: int
 
 
 class RidersBoarded(Message, frozen=True):
+    """Riders of one kind are now in the car, and no longer in `station`."""
+
     riders: list[Rider]
+    station: str
+    space: float
+    transfer_us: int | None
 
 
 # To a dispatcher: only what a real controller is told
 
 
 class CallMade(Message, frozen=True):
-    """A hall button is pressed. If a car stands open there, `left_by` names it: it has no room for them."""
+    """A hall button is pressed. It asks for one of `cars` or, with None, for any.
+
+    If a car stands open there, `left_by` names it: it has no room for them.
+    """
 
     stop: str
     direction: int
+    cars: tuple[str, ...] | None = None
     left_by: str | None = None
 
 
 class CallAnswered(Message, frozen=True):
     stop: str
     direction: int
+    cars: tuple[str, ...] | None
     car: str
+
+
+class CallCancelled(Message, frozen=True):
+    stop: str
+    direction: int
+    cars: tuple[str, ...] | None
 
 
 class CarDeparted(Message, frozen=True):
     car: str
+    stop: str
     target: str
     load_kg: float
     full: bool
@@ -120,6 +149,20 @@ class CarLoaded(Message, frozen=True):
     full: bool
 
 
+class CarDiverted(Message, frozen=True):
+    """Riders will be set down short of their stops, and these car buttons are now the lit ones."""
+
+    car: str
+    buttons: list[str]
+
+
+class DoorsHeld(Message, frozen=True):
+    """The car's stop is told, too."""
+
+    car: str
+    until_us: int
+
+
 class CarHalted(Message, frozen=True):
     """A car stands empty with its doors shut."""
 
@@ -134,6 +177,7 @@ class RidersAlighted(Message, frozen=True):
     """These riders are out of a car whose doors started to open at `opened_us`."""
 
     car: str
+    stop: str
     rides: list[Ride]
     opened_us: int
 
@@ -141,3 +185,14 @@ class RidersAlighted(Message, frozen=True):
 class RiderUnserved(Message, frozen=True):
     rider: Rider
     reason: str
+
+
+class RiderGaveUp(Message, frozen=True):
+    """`group` is the one that they waited for, or None if none could take them."""
+
+    rider: Rider
+    group: str | None
+
+
+class ConditionsChanged(Message, frozen=True):
+    conditions: Conditions

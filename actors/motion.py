@@ -36,6 +36,11 @@ class Motion(Struct, frozen=True):
         easing_off = min(self.acceleration / self.jerk, math.sqrt(peak / self.jerk))
         return self._ramp(peak, self.acceleration) - easing_off
 
+    def ramps(self, distance: float) -> tuple[float, float, float]:
+        """A flight's peak speed, and the metres that it takes to reach it and to brake from it."""
+        peak = self.peak_speed(distance)
+        return peak, peak * self._ramp(peak, self.acceleration) / 2, peak * self._ramp(peak, self.deceleration) / 2
+
     def peak_speed(self, distance: float) -> float:
         gentle, firm = sorted((self.acceleration, self.deceleration))
         jerk = self.jerk

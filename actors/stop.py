@@ -1,164 +1,294 @@
-"""A stop: its queues, its hall buttons, and who goes through which open door."""
+"""A stop: where its riders queue, its hall buttons, and who goes through which open door."""
 
-from collections.abc import Sequence
-
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from hoistway.actors.busy_period import PopulationChanged
-from hoistway.actors.layout import DOWN, UP, GroupSpec, Layout, car_address, dispatcher_address
+from hoistway.actors.layout import (
+    DOWN,
+    ORDINARY,
+    UP,
+    Conditions,
+    Mode,
+    Traits,
+    car_address,
+    dispatcher_address,
+    queue_station,
+)
 from hoistway.actors.messages import (
     BoardingOffered,
     CallAnswered,
+    CallCancelled,
     CallMade,
-    HoldDoors,
+    ConditionsChanged,
+    DoorsHeld,
+    EndWaiting,
+    KeepDoorsOpen,
     Rider,
     RiderArrived,
+    RiderGaveUp,
     RidersBoarded,
+    RiderSteppedOut,
     RiderUnserved,
 )
-from hoistway.runtime import Actor, on
+from hoistway.actors.queues import Button, Doorway, Queue
+from hoistway.actors.routing import Choice, Router
+from hoistway.runtime import Actor, Message, on, subscribes
 
-# Sums of weights carry rounding errors, which must not turn away a rider who fits exactly.
-_SLACK_KG = 1e-7
-
-
-class Queue(Struct):
-    """Riders for one group going one way. Those before `head` have gone, so leaving costs the same in any crowd."""
-
-    group: str
-    direction: int
-    riders: list[Rider] = []
-    head: int = 0
+# A button, a queue behind it, and where the leg ends.
+Place = tuple[Button, Queue, str]
 
 
-class Doorway(Struct):
-    """A car that has offered boarding, and what is left of its offer."""
+class WalkEnded(Message, frozen=True):
+    rider: Rider
 
-    car: str
-    group: str
-    heading: int
-    room_kg: float
-    room_persons: int
-    transfer_us: int
-    free_us: int
-    closes_us: int
+
+class PatienceEnded(Message, frozen=True):
+    button: int
+    queue: int
 
 
 class StopState(Struct):
-    queues: list[Queue]
+    buttons: list[Button] = []
     doorways: list[Doorway] = []
+    credit: dict[str, float] = {}  # Riders that each group is owed, where several serve a leg.
+    conditions: Conditions = Conditions()
 
 
 class Stop(Actor):
-    """Between messages, a queue's button is lit exactly when someone is in it."""
+    """Between messages, a group's button is lit exactly when someone waits behind it."""
 
-    def __init__(self, stop: str, layout: Layout, groups: Sequence[GroupSpec]) -> None:
+    def __init__(self, stop: str, router: Router) -> None:
+        self.state = StopState()
         self._stop = stop
-        self._layout = layout
-        self._groups = [group for group in groups if stop in group.cars[0].serves]
-        self._choices: dict[str, list[tuple[float, Queue]]] = {}
-        self.state = StopState([Queue(group.name, way) for group in self._groups for way in (UP, DOWN)])
+        self._router = router
+        self._routes = router.planned
+        # By class and end of trip, where there is no choice of group: the place of anyone light enough for every car.
+        self._usual: dict[tuple[str, str], Place] = {}
+
+    @property
+    def waiting(self) -> int:
+        return sum(len(queue.riders) - queue.head for button in self.state.buttons for queue in button.queues)
 
     @on(RiderArrived)
-    def join_queue(self, arrived: RiderArrived) -> None:
+    def take_in(self, arrived: RiderArrived) -> None:
         rider = arrived.rider
-        queue = self._queue_for(rider)
-        if queue is None:
-            return
-        if self.has_subscribers(PopulationChanged):
-            self.publish(PopulationChanged(self.name, rider.rider_class, 1))
-        queue.riders.append(rider)
-        if len(queue.riders) > 1:
-            return
-        now_us, left_by = self.clock.now_us, None
-        for doorway in self.state.doorways:
-            if now_us < doorway.closes_us and doorway.group == queue.group and doorway.heading != -queue.direction:
-                self._admit(queue, doorway)
-                if not queue.riders:
+        place = self._usual.get((rider.rider_class, rider.bound_for))
+        if place is None or rider.weight > self._routes.capacities_kg[0]:
+            traits = self._router.classes.get(rider.rider_class, ORDINARY)
+            may_start = rider.bound_for != self._stop and (traits.stops is None or self._stop in traits.stops)
+            place = self._route(rider, traits) if may_start else None
+            if place is None:
+                if reason := self._router.obstacle(self._stop, rider.bound_for, traits, rider.weight):
+                    self.publish(RiderUnserved(rider, reason))
                     return
-                left_by = doorway.car
-        self.send(dispatcher_address(queue.group), CallMade(self._stop, queue.direction, left_by))
+                place = self._place(None, rider.bound_for, traits)
+        if self.has_subscribers(PopulationChanged):
+            self.publish(PopulationChanged(place[0].station, rider.rider_class, 1))
+        self._enqueue(rider, place)
+        self._call_or_board(place[0], place[1])
+
+    @on(RiderSteppedOut)
+    def start_walk(self, stepped: RiderSteppedOut) -> None:
+        rider, layout = stepped.rider, self._router.layout
+        self._count(rider, None, self.name)
+        there_us = self.clock.now_us + layout.walks_us[layout.number[self._stop]]
+        onward = structs.replace(rider, origin=self._stop, destination=rider.bound_for, arrived_us=there_us)
+        self.at_us(there_us, WalkEnded(onward))
+
+    @on(WalkEnded)
+    def end_walk(self, walked: WalkEnded) -> None:
+        button, queue, _ = self._requeue(walked.rider, self.name, None)
+        self._call_or_board(button, queue)
 
     @on(BoardingOffered)
     def board(self, offer: BoardingOffered) -> None:
-        state, now_us = self.state, self.clock.now_us
-        doorway = Doorway(
-            offer.car,
-            offer.group,
-            offer.heading,
-            offer.room_kg,
-            offer.room_persons,
-            offer.transfer_us,
-            offer.free_us,
-            offer.closes_us,
-        )
-        doorways = state.doorways
-        while doorways and doorways[0].closes_us <= now_us:
-            del doorways[0]
-        doorways.append(doorway)
-        oldest = None
-        for queue in state.queues:
-            if not queue.riders or queue.group != offer.group or queue.direction == -offer.heading:
-                continue
-            if oldest is None or queue.riders[queue.head].id < oldest.riders[oldest.head].id:
-                oldest = queue
-        if oldest is not None:
-            dispatcher = dispatcher_address(offer.group)
-            self.send(dispatcher, CallAnswered(self._stop, oldest.direction, offer.car))
-            self._admit(oldest, doorway)
-            if oldest.riders:
-                self.send(dispatcher, CallMade(self._stop, oldest.direction, offer.car))
-
-    def _admit(self, queue: Queue, doorway: Doorway) -> None:
-        """Give places, in order of arrival, to all who fit. Each is aboard when their transfer ends."""
-        riders, head = queue.riders, queue.head
-        end, room_kg = head, doorway.room_kg
-        last = min(len(riders), head + doorway.room_persons)
-        while end < last and riders[end].weight <= room_kg + _SLACK_KG:
-            room_kg -= riders[end].weight
-            end += 1
-        if end == head:
+        state, now_us, car = self.state, self.clock.now_us, self._routes.specs[offer.car]
+        if car.mode is not Mode.NORMAL:
             return
-        admitted = riders[head:end]
-        if 2 * end >= len(riders):
-            del riders[:end]
-            end = 0
-        queue.head = end
+        doorway = Doorway(car, offer.heading, offer.room_kg, offer.room_places, offer.free_us, offer.closes_us)
+        doorways = state.doorways
+        if doorways:
+            doorways[:] = [each for each in doorways if each.closes_us > now_us]
+        doorways.append(doorway)
+        if not (buttons := [button for button in state.buttons if button.lit and button.suits(doorway)]):
+            return
+        lines = [(queue, button) for button in buttons for queue in button.queues if queue.riders]
+        if len(lines) > 1:
+            lines.sort(key=_first_in_line)
+        direction, dispatcher = lines[0][1].direction, dispatcher_address(car.group)
+        self._admit_in_turn([line for line in lines if line[1].direction == direction], doorway)
+        for button in buttons:
+            if button.direction == direction:
+                self.send(dispatcher, CallAnswered(self._stop, direction, button.cars, car.name))
+                button.lit = False
+                self._match_light(button, car.name)
 
-        car, free_us = car_address(doorway.car), max(doorway.free_us, self.clock.now_us)
-        if doorway.transfer_us:
-            for rider in admitted:
-                free_us += doorway.transfer_us
-                self.at_us(free_us, RidersBoarded([rider]), car)
+    @on(DoorsHeld)
+    def extend_offer(self, held: DoorsHeld) -> None:
+        for doorway in self.state.doorways:
+            if doorway.car.name == held.car and doorway.closes_us > self.clock.now_us:
+                doorway.closes_us = max(doorway.closes_us, held.until_us)
+
+    @on(PatienceEnded)
+    def let_go(self, ended: PatienceEnded) -> None:
+        button = self.state.buttons[ended.button]
+        queue = button.queues[ended.queue]
+        for rider in queue.take_arrivals_by(self.clock.now_us - (queue.traits.patience_us or 0)):
+            self._count(rider, button.station, None)
+            self.publish(RiderGaveUp(rider, button.group))
+        queue.timer = 0
+        self._watch_patience(button, queue)
+        self._match_light(button)
+
+    @subscribes(ConditionsChanged)
+    def route_again(self, changed: ConditionsChanged) -> None:
+        state = self.state
+        state.conditions = changed.conditions
+        self._routes = routes = self._router.under(changed.conditions)
+        self._usual.clear()
+        state.doorways = [each for each in state.doorways if each.car == routes.specs[each.car.name]]
+        for rider, button in sorted(self._empty_queues(), key=lambda each: (each[0].arrived_us, each[0].id)):
+            self._requeue(rider, button.station, button.group)
+        for button in state.buttons:
+            if not button.lit:
+                for queue in button.queues:
+                    self._board_open_cars(button, queue)
+            self._match_light(button)
+
+    @on(EndWaiting)
+    def give_up_on_all(self, _: EndWaiting) -> None:
+        """They stay in the count of the stop, whose busy period therefore shows as still open."""
+        for rider, _button in self._empty_queues():
+            closed = self._routes.closed & {self._stop, rider.bound_for}
+            self.publish(RiderUnserved(rider, "stop_closed" if closed else "no_service"))
+
+    def _route(self, rider: Rider, traits: Traits, keeping: str | None = None) -> Place | None:
+        """The place for a rider's next leg: with the group `keeping`, if that still serves it."""
+        to = self._routes.next_stop(self._stop, rider.bound_for, traits, rider.weight)
+        if to is None:
+            return None
+        choices = self._routes.choices(self._stop, to, traits, rider.weight)
+        if len(choices) > 1:
+            kept = next((choice for choice in choices if choice.group == keeping), None)
+            return self._place(kept or self._next_in_rotation(choices), to, traits)
+        place = self._place(choices[0], to, traits)
+        if rider.weight <= self._routes.capacities_kg[0] and traits.stops is None:
+            self._usual[rider.rider_class, rider.bound_for] = place
+        return place
+
+    def _next_in_rotation(self, choices: tuple[Choice, ...]) -> Choice:
+        credit = self.state.credit
+        for choice in choices:
+            credit[choice.group] = credit.get(choice.group, 0.0) + choice.share
+        chosen = max(choices, key=lambda choice: credit[choice.group])
+        credit[chosen.group] -= 1.0
+        return chosen
+
+    def _place(self, choice: Choice | None, to: str, traits: Traits) -> Place:
+        group, direction, cars = None, 0, None
+        if choice:
+            number = self._router.layout.number
+            group, direction, cars = choice.group, UP if number[to] > number[self._stop] else DOWN, choice.cars
+        for button in self.state.buttons:
+            if button.direction == direction and button.group == group and button.cars == cars:
+                break
         else:
-            self.at_us(free_us, RidersBoarded(admitted), car)
-        doorway.heading = queue.direction
-        doorway.room_kg = room_kg
-        doorway.room_persons -= len(admitted)
+            station = (
+                queue_station(self._stop, group) if group and self._stop in self._router.shared_stops else self.name
+            )
+            self.state.buttons.append(button := Button(group, direction, cars, station))
+        for queue in button.queues:
+            if queue.traits == traits:
+                break
+        else:
+            button.queues.append(queue := Queue(traits))
+        return button, queue, to
+
+    def _requeue(self, rider: Rider, station: str, group: str | None) -> Place:
+        """Find a place for someone who is already counted here, if only to wait for service."""
+        traits = self._router.classes.get(rider.rider_class, ORDINARY)
+        place = self._route(rider, traits, keeping=group) or self._place(None, rider.bound_for, traits)
+        self._count(rider, station, place[0].station)
+        self._enqueue(rider, place)
+        return place
+
+    def _enqueue(self, rider: Rider, place: Place) -> None:
+        button, queue, to = place
+        queue.riders.append(rider if rider.destination == to else structs.replace(rider, destination=to))
+        if queue.traits.patience_us is not None:
+            self._watch_patience(button, queue)
+
+    def _empty_queues(self) -> list[tuple[Rider, Button]]:
+        waiting = []
+        for button in self.state.buttons:
+            for queue in button.queues:
+                waiting += [(rider, button) for rider in queue.take_up_to(len(queue.riders))]
+                if queue.timer:
+                    self.cancel(queue.timer)
+                    queue.timer = 0
+        return waiting
+
+    def _watch_patience(self, button: Button, queue: Queue) -> None:
+        """All in a queue are equally patient, so one timer for its head is enough."""
+        if queue.riders and not queue.timer:
+            ended = PatienceEnded(self.state.buttons.index(button), button.queues.index(queue))
+            queue.timer = self.at_us(queue.riders[queue.head].arrived_us + (queue.traits.patience_us or 0), ended)
+
+    def _call_or_board(self, button: Button, queue: Queue) -> None:
+        if len(queue.riders) == 1:
+            left_by = self._board_open_cars(button, queue) if self.state.doorways else None
+            if queue.riders:
+                self._match_light(button, left_by)
+
+    def _board_open_cars(self, button: Button, queue: Queue) -> str | None:
+        """Returns a car that turned someone away, if any did."""
+        left_by, now_us = None, self.clock.now_us
+        for doorway in self.state.doorways:
+            if now_us < doorway.closes_us and queue.riders and button.suits(doorway):
+                self._admit(queue, button, doorway, len(queue.riders))
+                left_by = doorway.car.name
+        return left_by
+
+    def _match_light(self, button: Button, left_by: str | None = None) -> None:
+        wanted = False
+        for queue in button.queues:
+            if queue.riders:
+                wanted = True
+        if wanted is not button.lit and button.group is not None:
+            button.lit = wanted
+            call = self._stop, button.direction, button.cars
+            self.send(dispatcher_address(button.group), CallMade(*call, left_by) if wanted else CallCancelled(*call))
+
+    def _admit_in_turn(self, lines: list[tuple[Queue, Button]], doorway: Doorway) -> None:
+        while len(lines) > 1:
+            queue, button = line = min(lines, key=_first_in_line)
+            if not (self._admit(queue, button, doorway, 1) and queue.riders):
+                lines = [other for other in lines if other is not line]
+        queue, button = lines[0]
+        self._admit(queue, button, doorway, len(queue.riders))
+
+    def _admit(self, queue: Queue, button: Button, doorway: Doorway, most: int) -> bool:
+        """Give places to those who fit, up to `most`. Each is aboard when their transfer ends."""
+        if not (admitted := queue.take_those_who_fit(doorway, most)):
+            return False
+        traits, car = queue.traits, car_address(doorway.car.name)
+        free_us = max(doorway.free_us, self.clock.now_us)
+        transfer_us = doorway.car.transfer_us if traits.transfer_us is None else traits.transfer_us
+        for riders in ([rider] for rider in admitted) if transfer_us else (admitted,):
+            free_us += transfer_us
+            self.at_us(free_us, RidersBoarded(riders, button.station, traits.space, traits.transfer_us), car)
+        doorway.heading = button.direction
         doorway.free_us = free_us
         if free_us > doorway.closes_us:
             doorway.closes_us = free_us
-            self.send(car, HoldDoors(free_us))
+            self.send(car, KeepDoorsOpen(free_us))
+        return True
 
-    def _queue_for(self, rider: Rider) -> Queue | None:
-        choices = self._choices.get(rider.destination)
-        if choices is None:
-            choices = self._choices[rider.destination] = self._ways_to(rider.destination)
-        if len(choices) == 1 and rider.weight <= choices[0][0]:
-            return choices[0][1]
-        if able := [queue for capacity_kg, queue in choices if rider.weight <= capacity_kg]:
-            return able[rider.id % len(able)]
-        reason = "same_stop" if rider.destination == self._stop else "too_heavy" if choices else "no_route"
-        self.publish(RiderUnserved(rider, reason))
-        return None
+    def _count(self, rider: Rider, leaves: str | None, enters: str | None) -> None:
+        for station, change in ((leaves, -1), (enters, 1)):
+            if station and leaves != enters:
+                self.publish(PopulationChanged(station, rider.rider_class, change))
 
-    def _ways_to(self, destination: str) -> list[tuple[float, Queue]]:
-        rise = self._layout.number[destination] - self._layout.number[self._stop]
-        capacity_kg = {
-            group.name: group.cars[0].capacity_kg for group in self._groups if destination in group.cars[0].serves
-        }
-        return [
-            (capacity_kg[queue.group], queue)
-            for queue in self.state.queues
-            if queue.group in capacity_kg and queue.direction * rise > 0
-        ]
+
+def _first_in_line(line: tuple[Queue, Button]) -> tuple[int, int]:
+    return line[0].place_in_line()

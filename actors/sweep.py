@@ -37,3 +37,19 @@ def next_stop(first: int, heading: int, car_calls: int, ups: int, downs: int) ->
     if onward := (car_calls | downs) & reach:
         return onward.bit_length() - 1
     return lowest(ups) if ups & reach else None
+
+
+def heading_on_landing(stop: int, heading: int, car_calls: int, ups: int, downs: int) -> int | None:
+    """The heading that a car shows as it opens at the end of a flight, or None if it has no reason to open."""
+    here = 1 << stop
+    if car_calls & here:
+        return heading_from(stop, heading, car_calls ^ here, ups, downs)
+    if (ups if heading == UP else downs) & here:
+        return heading
+    return -heading if (ups | downs) & here and not car_calls else None
+
+
+def refuge(wanted: int, first: int, heading: int, stops: int) -> int:
+    """Of `stops`, the nearest to `wanted` from `first` onward, or else the nearest behind."""
+    onward = stops & (-1 << first if heading == UP else (2 << first) - 1) or stops
+    return min((stop for stop in range(onward.bit_length()) if onward >> stop & 1), key=lambda stop: abs(stop - wanted))

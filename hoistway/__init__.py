@@ -1,14 +1,15 @@
 """A lift traffic simulator built from async actors."""
 
+from hoistway.actors import commands
 from hoistway.actors.busy_period import BusyPeriod
 from hoistway.actors.busy_tracker import BusyPeriods, Target
-from hoistway.actors.traffic import Arrival, Period, PoissonSource, Schedule, office_day
+from hoistway.actors.traffic import Arrival, Mix, Period, PoissonSource, Schedule, Trips, office_day
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.loading import load_scenario
-from hoistway.inputs.scenario import Building, BusyPeriodSettings, Group, Scenario, Slot, Stop, Traffic
+from hoistway.inputs.scenario import Building, BusyPeriodSettings, Car, Group, RiderClass, Scenario, Slot, Stop, Traffic
 from hoistway.result import Result
 from hoistway.runtime import SimulationError
-from hoistway.simulation import Simulation, layout_of, open_simulation, run, sources_of
+from hoistway.simulation import Simulation, layout_of, open_simulation, run, sources_of, up_peak
 
 __all__ = [
     "Arrival",
@@ -16,11 +17,14 @@ __all__ = [
     "BusyPeriod",
     "BusyPeriodSettings",
     "BusyPeriods",
+    "Car",
     "Group",
     "InputError",
+    "Mix",
     "Period",
     "PoissonSource",
     "Result",
+    "RiderClass",
     "Scenario",
     "Schedule",
     "Simulation",
@@ -29,10 +33,13 @@ __all__ = [
     "Stop",
     "Target",
     "Traffic",
+    "Trips",
+    "commands",
     "layout_of",
     "load_scenario",
     "office_day",
     "open_simulation",
     "run",
     "sources_of",
+    "up_peak",
 ]

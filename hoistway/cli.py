@@ -1,22 +1,27 @@
 """The `hoistway` command."""
 
 import io
+import json
 import os
+import shlex
 import signal
 import sys
 from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
+import msgspec
 import trio
 from cyclopts import App, CycloptsError, Parameter
 
 from hoistway.inputs.errors import InputError
+from hoistway.inputs.loading import files_named
 from hoistway.inputs.plan import Plan, make_plan
-from hoistway.output import replacing, write_riders
+from hoistway.inputs.scenario import Scenario, Traffic
+from hoistway.output import replacing, write_passenger_list, write_riders
 from hoistway.result import Result
-from hoistway.runtime import SimulationError
+from hoistway.runtime import SimulationError, to_seconds
 from hoistway.simulation import open_plan
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
@@ -38,6 +43,7 @@ def run(
     seed: int | None = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     riders: Path | None = None,
+    traffic: Path | None = None,
 ) -> None:
     """Simulate a building, and print its waits, journeys and busy periods.
 
@@ -51,18 +57,21 @@ def run(
         Print the whole result as one JSON object.
     riders
         Write a row for each leg of each trip to this CSV file.
+    traffic
+        Run this passenger list instead of the scenario's traffic.
     """
-    plan = make_plan(scenario, seed)
-    for notice in plan.sources.notices:
-        _say(notice)
+    plan = _plan(scenario, seed=seed, traffic=[Traffic(file=str(traffic))] if traffic else None)
+    if not plan.scenario.traffic:
+        _say(f"{scenario}: there is no [[traffic]], so nobody arrives")
     with ExitStack() as outputs:
-        inputs = [scenario, *(Path(traffic.file) for traffic in plan.scenario.traffic if traffic.file)]
+        inputs = [scenario, *files_named(plan.scenario)]
         table = outputs.enter_context(replacing(riders, inputs)) if riders else None
         result = trio.run(_simulate, plan)
         if table:
             write_riders(result.riders, table)
     if as_json:
-        sys.stdout.buffer.write(result.to_json().encode() + b"\n")
+        with _utf8_stdout() as file:
+            print(result.to_json(), file=file)
     else:
         # Imported late, so that scripts that ask for JSON do not wait for rich.
         from rich.console import Console
@@ -70,6 +79,63 @@ def run(
         from hoistway.summary import summary
 
         Console().print(summary(result, plan))
+
+
+@app.command(name="traffic")
+def write_traffic(
+    scenario: Path, /, *, seed: int | None = None, output: Annotated[Path | None, Parameter(alias="-o")] = None
+) -> None:
+    """Write a scenario's traffic as a passenger list, which `run --traffic` takes.
+
+    Parameters
+    ----------
+    scenario
+        A TOML or JSON file.
+    seed
+        Draw the riders from this seed instead of the scenario's.
+    output
+        The CSV file to write, instead of standard output.
+    """
+    plan = _plan(scenario, seed=seed)
+    end = None if plan.duration_us is None else to_seconds(plan.duration_us)
+    with replacing(output, [scenario, *files_named(plan.scenario)]) if output else _utf8_stdout() as file:
+        write_passenger_list(plan.sources.by_name.values(), end, file)
+
+
+@app.command
+def init(scenario: Path = Path("scenario.toml"), /) -> None:
+    """Write a commented scenario to start from.
+
+    Parameters
+    ----------
+    scenario
+        The TOML file to create.
+    """
+    if scenario.exists():
+        raise InputError(f"{scenario}: already exists; give another name")
+    if scenario.suffix.lower() == ".json":
+        raise InputError(f"{scenario}: the starter is TOML, as JSON has no comments; give a name that ends in .toml")
+    with replacing(scenario) as file:
+        file.write(Path(__file__).with_name("starter.toml").read_text(encoding="utf-8"))
+    _say(f"wrote {scenario}; try: hoistway run {shlex.quote(str(scenario))}")
+
+
+@app.command
+def schema() -> None:
+    """Print the JSON Schema of a scenario, for an editor to check and complete TOML or JSON with."""
+    print(json.dumps(msgspec.json.schema(Scenario), indent=2))
+
+
+def _plan(scenario: Path, **changes: object) -> Plan:
+    plan = make_plan(scenario, None, **changes)
+    for notice in plan.notices:
+        _say(notice)
+    return plan
+
+
+def _utf8_stdout() -> TextIO:
+    """For data, whose bytes must not depend on the terminal."""
+    return open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False)
 
 
 async def _simulate(plan: Plan) -> Result:

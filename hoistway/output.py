@@ -1,17 +1,21 @@
 """Writing files that are whole or absent, and whose names stay text in a spreadsheet."""
 
+import heapq
 import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
+from hoistway.actors.traffic import Arrival
 from hoistway.inputs.errors import InputError
 from hoistway.rider_table import RiderTable
+from hoistway.runtime import to_seconds, to_us
 
 _ROWS_AT_ONCE = 20_000
 _FORMULA = re.compile(r"(?!-\d+(\.\d+)?$)[=+\-@\uff1d\uff0b\uff0d\uff20]")
@@ -47,6 +51,17 @@ def csv_cell(name: str) -> str:
     text = f"'{name}" if _FORMULA.match(name) else name
     # Semicolons too: where they separate lists, an unquoted one would start a new cell.
     return '"' + text.replace('"', '""') + '"' if re.search('[",;]', text) else text
+
+
+def write_passenger_list(sources: Iterable[Iterable[Arrival]], end: float | None, file: TextIO) -> None:
+    """Riders in the order that a run takes them in, with every digit that it would see."""
+    cell = cache(csv_cell)
+    file.write("time (s),origin,destination,weight (kg),class\n")
+    for rider in heapq.merge(*sources, key=lambda arrival: to_us(arrival.time)):
+        if end is not None and to_us(rider.time) >= to_us(end):
+            break
+        time, trip = to_seconds(to_us(rider.time)), f"{cell(rider.origin)},{cell(rider.destination)}"
+        file.write(f"{time:.6f},{trip},{rider.weight!r},{cell(rider.rider_class)}\n")
 
 
 def write_riders(riders: RiderTable, file: TextIO) -> None:

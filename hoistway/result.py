@@ -1,134 +1,147 @@
 """What a run found."""
 
-from typing import Any
+from functools import cached_property
 
 import msgspec
-import numpy as np
-from msgspec import Struct, structs
-from numpy.typing import NDArray
+from msgspec import structs
 
 from hoistway.actors.busy_period import BusyPeriod
-from hoistway.actors.recorder import ABANDONED, DELIVERED, OUTCOMES, UNSERVED
+from hoistway.actors.car_state import CarState
 from hoistway.inputs.plan import Plan
+from hoistway.inputs.times import clock_text
+from hoistway.measures.cars import CarLog, CarWork, round_trips, work_of
+from hoistway.measures.overload import Overload, find_overload
+from hoistway.measures.riders import Legs, Measures
+from hoistway.measures.statistics import SLOT_US, Statistics, Window
+from hoistway.measures.up_peak import UpPeak, calculate_up_peak, lobby_of
 from hoistway.rider_table import RiderTable
-from hoistway.runtime import US_PER_S, to_seconds
-
-_FIVE_MINUTES_US = 300 * US_PER_S
-_OVERLOAD_WAIT_US = 120 * US_PER_S
-_FEWEST_OVERLOADED = 10
+from hoistway.runtime import to_seconds, to_us
 
 
-class Counts(Struct, frozen=True):
-    """Riders over the whole run. The last three add up to the first."""
-
-    arrived: int
-    delivered: int
-    abandoned: int
-    unserved: int
+class GroupMeasures(Measures, frozen=True):
+    work: CarWork
+    round_trip_time: Statistics
+    interval: Statistics
+    up_peak: UpPeak | None
 
 
-class Statistics(Struct, frozen=True):
-    """Seconds, over `count` values. With none, the rest are None."""
+class Result:
+    """The overall measures are attributes. The breakdowns are worked out when first read."""
 
-    count: int = 0
-    mean: float | None = None
-    p50: float | None = None
-    p90: float | None = None
-    p95: float | None = None
-    max: float | None = None
+    def __init__(
+        self, plan: Plan, riders: RiderTable, cars: list[CarState], busy_periods: list[BusyPeriod], ended_us: int
+    ) -> None:
+        self.name = plan.name
+        self.seed = plan.scenario.seed
+        self.start = plan.start.seconds
+        self.ended = to_seconds(ended_us)
+        self.notices = plan.notices
+        self.riders = riders
+        self.busy_periods = busy_periods
+        self._layout, self._groups, self._router, self._cars = plan.layout, plan.groups, plan.router, cars
 
+        arrivals_end_us = plan.duration_us or int(riders.records["arrived_us"].max(initial=0))
+        end_us = arrivals_end_us - plan.cooldown_us if plan.cooldown_us else ended_us
+        self._window = Window(plan.warmup_us, end_us, plan.cooldown_us > 0)
+        self.overall = overall = self._legs().overall()
+        self.counts = overall.riders
+        self.wait = overall.wait
+        self.transit = overall.transit
+        self.time_to_destination = overall.time_to_destination
+        self.journey = overall.journey
+        self.waits_over = overall.waits_over
+        self.worst_five_minutes = overall.worst_five_minutes
+        self.queue = overall.queue
+        self.handling_capacity = overall.handling_capacity
 
-class Overload(Struct, frozen=True):
-    """The worst stretch of a run in which the cars fell behind: when its first rider arrived, and its mean wait."""
+    def clock(self, seconds: float) -> str:
+        """A time in the run as the wall clock shows it."""
+        return clock_text(self.start + seconds)
 
-    at: float
-    mean_wait: float
-    most_waiting: int
-
-
-class Result(Struct, frozen=True):
-    name: str
-    seed: int
-    start: float
-    ended: float
-    counts: Counts
-    wait: Statistics
-    transit: Statistics
-    time_to_destination: Statistics
-    journey: Statistics
-    overload: Overload | None
-    busy_periods: list[BusyPeriod]
-    riders: RiderTable
-    notices: list[str]
+    @cached_property
+    def overload(self) -> Overload | None:
+        """That of the group that fell furthest behind, if any did."""
+        rides = self.riders.records[self._legs().rode]
+        found = (
+            find_overload(group.name, rides[rides["group"] == number], min(car.seats for car in group.cars))
+            for number, group in enumerate(self._groups)
+        )
+        return max(filter(None, found), key=lambda overload: overload.mean_wait, default=None)
 
     @property
     def overloaded(self) -> bool:
         return self.overload is not None
 
+    @cached_property
+    def by_class(self) -> dict[str, Measures]:
+        return dict(sorted(self._by("class").items()))
+
+    @cached_property
+    def by_stop(self) -> dict[str, Measures]:
+        """Legs by the stop where they began, and trips by where their first leg did."""
+        return self._by("origin")
+
+    @cached_property
+    def by_slot(self) -> dict[str, Measures]:
+        """By what the clock read at the start of each five minutes in which anyone arrived or boarded."""
+        return {self.clock(to_seconds(slot * SLOT_US)): each for slot, each in self._legs().by_slot().items()}
+
+    @cached_property
+    def by_group(self) -> dict[str, GroupMeasures]:
+        groups = {}
+        for group, measures in zip(self._groups, self._legs().by_group(len(self._groups)), strict=True):
+            logs = [self._logs[car.name] for car in group.cars]
+            lobby, direction = lobby_of(group, self._layout)
+            round_trip, interval = round_trips(logs, self._layout.number[lobby], direction)
+            calculated = calculate_up_peak(group, self._router)
+            groups[group.name] = GroupMeasures(
+                **structs.asdict(measures),
+                work=work_of(logs),
+                round_trip_time=round_trip,
+                interval=interval,
+                up_peak=calculated,
+            )
+        return groups
+
+    @cached_property
+    def by_car(self) -> dict[str, CarWork]:
+        return {car: work_of([log]) for car, log in self._logs.items()}
+
+    @cached_property
+    def work(self) -> CarWork:
+        """That of all cars together."""
+        return work_of(list(self._logs.values()))
+
     def to_json(self) -> str:
         """What `--json` prints. `riders` holds the counts there, and the rider table is left out."""
-        fields = structs.asdict(self)
-        del fields["riders"], fields["notices"]
-        named = {"riders" if key == "counts" else key: value for key, value in fields.items()}
-        return msgspec.json.encode(named | {"overloaded": self.overloaded}).decode()
+        first = {"name": self.name, "seed": self.seed, "start": self.clock(0), "ended": self.ended}
+        rest = [
+            "overloaded",
+            "overload",
+            "work",
+            "by_class",
+            "by_group",
+            "by_car",
+            "by_stop",
+            "by_slot",
+            "busy_periods",
+        ]
+        fields = first | structs.asdict(self.overall) | {key: getattr(self, key) for key in rest}
+        return msgspec.json.encode(fields).decode()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self.riders == other.riders and self.to_json() == other.to_json()
 
     def __repr__(self) -> str:
         return f"<Result {self.name!r}: {self.counts}, wait {self.wait}>"
 
+    def _legs(self) -> Legs:
+        return Legs(self.riders.records, self._window, to_us(self.ended))
 
-def measure(plan: Plan, riders: RiderTable, busy_periods: list[BusyPeriod], ended_us: int) -> Result:
-    records = riders.records
-    outcomes = np.bincount(records["outcome"], minlength=len(OUTCOMES)).tolist()
-    endings = outcomes[DELIVERED], outcomes[ABANDONED], outcomes[UNSERVED]
-    arrived = records["arrived_us"]
-    delivered = records["outcome"] == DELIVERED
-    measured = delivered & (arrived >= plan.warmup_us)
-    if plan.cooldown_us:
-        measured &= arrived < (plan.duration_us or arrived.max(initial=0)) - plan.cooldown_us
+    def _by(self, column: str) -> dict[str, Measures]:
+        names = self.riders.names[column]
+        return dict(zip(names, self._legs().by(self.riders.records[column], len(names)), strict=True))
 
-    def between(start: str, end: str) -> Statistics:
-        return _statistics((records[end] - records[start])[measured])
-
-    return Result(
-        name=plan.name,
-        seed=plan.scenario.seed,
-        start=plan.start.seconds,
-        ended=to_seconds(ended_us),
-        counts=Counts(sum(endings), *endings),
-        wait=between("arrived_us", "served_us"),
-        transit=between("served_us", "opened_us"),
-        time_to_destination=between("arrived_us", "opened_us"),
-        journey=between("arrived_us", "alighted_us"),
-        overload=_overload(records[delivered], min(car.seats for group in plan.groups for car in group.cars)),
-        busy_periods=busy_periods,
-        riders=riders,
-        notices=plan.sources.notices,
-    )
-
-
-def _statistics(lengths_us: NDArray[Any]) -> Statistics:
-    if not len(lengths_us):
-        return Statistics()
-    figures = [lengths_us.mean(), *np.percentile(lengths_us, [50, 90, 95]), lengths_us.max()]
-    return Statistics(len(lengths_us), *(to_seconds(float(figure)) for figure in figures))
-
-
-def _overload(rides: NDArray[np.void], carload: float) -> Overload | None:
-    """Five minutes' worth of riders in a row waited over two minutes on average, and over twice the mean transit.
-
-    More than a carload must have been waiting, too. That and the transit spare a slow lift that keeps up.
-    """
-    arrived, served, opened = rides["arrived_us"], rides["served_us"], rides["opened_us"]
-    if len(arrived) < _FEWEST_OVERLOADED:
-        return None
-    in_five_minutes = len(arrived) * _FIVE_MINUTES_US // max(int(np.ptp(arrived)), _FIVE_MINUTES_US)
-    window = max(_FEWEST_OVERLOADED, in_five_minutes)
-    totals = np.append(0.0, np.cumsum(served - arrived, dtype=float))
-    means = (totals[window:] - totals[:-window]) / window
-    worst = int(means.argmax())
-    if means[worst] <= max(_OVERLOAD_WAIT_US, 2 * (opened - served).mean()):
-        return None
-    waiting = np.arange(1, len(arrived) + 1) - np.searchsorted(np.sort(served), np.sort(arrived), side="right")
-    if waiting.max() <= carload:
-        return None
-    return Overload(to_seconds(int(arrived[worst])), to_seconds(float(means[worst])), int(waiting.max()))
+    @cached_property
+    def _logs(self) -> dict[str, CarLog]:
+        return {car.spec.name: CarLog(car, self._layout, self._window) for car in self._cars}

@@ -19,14 +19,21 @@ class RiderTable(Mapping[str, Column]):
     """
 
     def __init__(
-        self, records: NDArray[np.void], stops: Sequence[str], cars: Sequence[str], classes: Sequence[str]
+        self,
+        records: NDArray[np.void],
+        stops: Sequence[str],
+        groups: Sequence[str],
+        cars: Sequence[str],
+        classes: Sequence[str],
     ) -> None:
         self.records = records
-        # A car numbered NEVER, which is -1, picks the last name.
+        # A group or car numbered NEVER, which is -1, picks the last name.
         self.names: dict[str, Sequence[str]] = {
             "class": classes,
             "origin": stops,
             "destination": stops,
+            "bound_for": stops,
+            "group": [*groups, ""],
             "car": [*cars, ""],
             "outcome": OUTCOMES,
             "reason": REASONS,
@@ -90,4 +97,6 @@ _MAKERS: dict[str, Callable[[RiderTable, str], Column]] = {
     "transit": _seconds("opened_us", "served_us"),
     "outcome": _names,
     "reason": _names,
+    "group": _names,
+    "bound_for": _names,
 }

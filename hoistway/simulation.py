@@ -1,32 +1,40 @@
 """From a scenario to actors, and from their work to a result."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+import math
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from typing import Unpack
 
 import trio
 
 from hoistway.actors.busy_period import BusyPeriodActor
+from hoistway.actors.commands import AnyCommand
 from hoistway.actors.dispatch.dispatcher import Dispatcher
 from hoistway.actors.elevator import Elevator
 from hoistway.actors.layout import (
     DEFAULT_CLASS,
-    STANDARD_RIDER_KG,
+    OPERATOR,
     Layout,
     car_address,
     dispatcher_address,
     source_address,
     stop_address,
 )
+from hoistway.actors.messages import EndWaiting
+from hoistway.actors.operator import Operator
+from hoistway.actors.prediction import predict_arrival
 from hoistway.actors.recorder import Recorder
 from hoistway.actors.stop import Stop
-from hoistway.actors.traffic import Arrival, PoissonSource, Schedule
+from hoistway.actors.traffic import Arrival, PoissonSource
+from hoistway.actors.traffic.settings import Changes
 from hoistway.actors.traffic.source import ChangeTraffic, SpawnRider, TrafficSource
 from hoistway.inputs import limits
 from hoistway.inputs.errors import in_file, unknown
-from hoistway.inputs.loading import ScenarioLike
+from hoistway.inputs.loading import ScenarioLike, checked
 from hoistway.inputs.plan import OwnSources, Plan, make_plan
-from hoistway.inputs.traffic import SPAWNED
-from hoistway.result import Result, measure
+from hoistway.inputs.sources import SPAWNED
+from hoistway.measures.up_peak import USUAL_LOADING, UpPeak, calculate_up_peak
+from hoistway.result import Result
 from hoistway.rider_table import RiderTable
 from hoistway.runtime import Limits, Message, Observer, Runtime, open_runtime, to_seconds
 
@@ -43,8 +51,10 @@ class Simulation:
         self._turn = trio.StrictFIFOLock()
         self._result: Result | None = None
         layout, orders = plan.layout, plan.scenario.busy_periods.orders
-        self._recorder = Recorder(layout, plan.cars)
+        self._recorder = Recorder(layout, plan.groups)
         self._busy = BusyPeriodActor(plan.targets, orders, to_seconds(plan.warmup_us)) if orders else None
+        self._cars = {car.name: Elevator(car, layout) for car in plan.cars}
+        self._stops = {stop: Stop(stop, plan.router) for stop in layout.names}
         self._sources = {
             name: TrafficSource(source, layout, plan.duration_us)
             for name, source in (plan.sources.by_name | {SPAWNED: ()}).items()
@@ -52,14 +62,20 @@ class Simulation:
         actors = {
             "busy_periods": self._busy,
             "recorder": self._recorder,
-            **{stop_address(stop): Stop(stop, layout, plan.groups) for stop in layout.names},
+            OPERATOR: Operator(plan.groups, plan.events),
+            **{stop_address(name): stop for name, stop in self._stops.items()},
             **{dispatcher_address(group.name): Dispatcher(group, layout) for group in plan.groups},
-            **{car_address(car.name): Elevator(car, layout) for group in plan.groups for car in group.cars},
+            **{car_address(name): car for name, car in self._cars.items()},
             **{source_address(name): source for name, source in self._sources.items()},
         }
         for name, actor in actors.items():
             if actor is not None:
                 runtime.add(name, actor, own_task=own_tasks)
+
+    @property
+    def notices(self) -> list[str]:
+        """What was noticed in the scenario and its files, such as trips that nothing can serve."""
+        return self._plan.notices
 
     @property
     def now(self) -> float:
@@ -82,50 +98,57 @@ class Simulation:
         origin: str | int,
         destination: str | int,
         *,
-        weight: float = STANDARD_RIDER_KG,
+        weight: float | None = None,
         rider_class: str = DEFAULT_CLASS,
     ) -> int:
         """A rider arrives now. Returns their number in the rider table."""
-        async with self._turn:
-            with in_file("spawn"):
-                trip = self._plan.sources.checked(Arrival(self.now, str(origin), str(destination), weight, rider_class))
-            await self._tell(SPAWNED, SpawnRider(trip.origin, trip.destination, trip.weight, trip.rider_class))
+        async with self._settled("spawn"):
+            trip = self._plan.sources.checked(Arrival(self.now, str(origin), str(destination), weight, rider_class))
+            await self._tell(source_address(SPAWNED), SpawnRider(trip))
             return self._sources[SPAWNED].state.last_rider
 
-    async def change_traffic(
-        self,
-        source: str,
-        *,
-        pattern: str | None = None,
-        schedule: Schedule | None = None,
-        per_hour: float | None = None,
-        mean_interval: float | None = None,
-        weight: Sequence[float] | None = None,
-        seed: int | None = None,
-    ) -> None:
+    async def send(self, command: AnyCommand) -> None:
+        """Carry out a command now, or at the time that it gives."""
+        if not isinstance(command, AnyCommand):
+            raise TypeError(f"send takes one of hoistway.commands, not {command!r}")
+        async with self._settled(type(command).__name__):
+            due_us, spelled = self._plan.commands.checked(checked(command, type(command)), self.runtime.clock.now_us)
+            await self._tell(OPERATOR, spelled, to_seconds(due_us))
+
+    async def predict_arrival(self, car: str, stop: str | int) -> float | None:
+        """When a car's doors will start to open at a stop if no new call comes, or None if it cannot go there."""
+        async with self._settled("predict_arrival"):
+            names, now_us = self._plan.commands.names, self.runtime.clock.now_us
+            state = self._cars[names["car"][car]].state
+            due_us = await predict_arrival(state, self._plan.layout, names["stop"][stop], now_us)
+            return None if due_us is None else to_seconds(due_us)
+
+    async def change_traffic(self, source: str, **changes: Unpack[Changes]) -> None:
         """Change a Poisson source's settings. Its next rider is drawn afresh from now."""
-        async with self._turn:
-            with in_file("change_traffic"):
-                poisson = self._source(source).source
-                if not isinstance(poisson, PoissonSource):
-                    raise ValueError(f"{source!r} is not a Poisson source")
-                new = poisson.state.settings.updated(pattern, schedule, per_hour, mean_interval, weight, seed)
-                if new.expected_arrivals(self.now, to_seconds(self._plan.duration_us or 0)) > limits.RIDERS:
-                    raise ValueError(f"that comes to more than {limits.RIDERS:,} riders, which is the limit")
-            await self._tell(source, ChangeTraffic(new))
+        async with self._settled("change_traffic"):
+            poisson = self._source(source).source
+            if not isinstance(poisson, PoissonSource):
+                raise ValueError(f"{source!r} is not a Poisson source")
+            new = poisson.state.settings.updated(**changes)
+            poisson.samplers_for(new)
+            if new.expected_arrivals(self.now, to_seconds(self._plan.duration_us or math.inf)) > limits.RIDERS:
+                raise ValueError(f"that comes to more than {limits.RIDERS:,} riders, which is the limit")
+            await self._tell(source_address(source), ChangeTraffic(new))
 
     async def next_due(self, source: str) -> float | None:
         """When a source's next rider arrives, or None if it has no more."""
-        async with self._turn:
-            with in_file("next_due"):
-                state = self._source(source).state
-            await self.runtime.run(self.now)
-            return state.upcoming.time if state.upcoming else None
+        async with self._settled("next_due"):
+            upcoming = self._source(source).state.upcoming
+            return upcoming.time if upcoming else None
 
     async def finish(self) -> Result:
-        """Run until arrivals have ended and everyone has left."""
+        """Run until arrivals have ended and everyone has left. Those whom nothing will ever take are unserved."""
         async with self._turn:
             if self._result is None:
+                await self.runtime.run()
+                for stop in self._stops.values():
+                    if stop.waiting:
+                        self.runtime.send(stop.name, EndWaiting())
                 await self.runtime.run()
                 self._result = self._measure()
             return self._result
@@ -133,14 +156,24 @@ class Simulation:
     def _measure(self) -> Result:
         plan, recorder = self._plan, self._recorder
         records = recorder.records()
-        last_us = max(int(records[column].max(initial=0)) for column in ("arrived_us", "alighted_us"))
+        last_us = max(int(records[column].max(initial=0)) for column in ("arrived_us", "served_us", "alighted_us"))
         ended_us = max(plan.duration_us or 0, last_us)
-        riders = RiderTable(records, plan.layout.names, plan.cars, list(recorder.state.classes))
-        return measure(plan, riders, self._busy.finish(ended_us) if self._busy else [], ended_us)
+        groups = [group.name for group in plan.groups]
+        riders = RiderTable(records, plan.layout.names, groups, list(self._cars), list(recorder.state.classes))
+        busy_periods = self._busy.finish(ended_us) if self._busy else []
+        return Result(plan, riders, [car.state for car in self._cars.values()], busy_periods, ended_us)
 
-    async def _tell(self, source: str, message: Message) -> None:
-        self._check_unfinished()
-        self.runtime.send(source_address(source), message)
+    @asynccontextmanager
+    async def _settled(self, request: str) -> AsyncIterator[None]:
+        """A caller's turn, with nothing pending at this instant. A complaint about a value names the request."""
+        async with self._turn:
+            self._check_unfinished()
+            await self.runtime.run(self.now)
+            with in_file(request):
+                yield
+
+    async def _tell(self, actor: str, message: Message, at: float | None = None) -> None:
+        self.runtime.send(actor, message, at)
         await self.runtime.run(self.now)
 
     def _source(self, name: str) -> TrafficSource:
@@ -166,7 +199,7 @@ async def open_simulation(
 
     With `own_tasks`, every actor runs in its own trio task. That is much slower, and changes no result.
     """
-    async with open_plan(make_plan(scenario, seed, sources), observer, own_tasks) as simulation:
+    async with open_plan(make_plan(scenario, sources, seed=seed), observer, own_tasks) as simulation:
         yield simulation
 
 
@@ -200,4 +233,12 @@ def layout_of(scenario: ScenarioLike) -> Layout:
 
 def sources_of(scenario: ScenarioLike, *, seed: int | None = None) -> dict[str, Iterable[Arrival]]:
     """A scenario's sources by name, fresh, giving the same riders that a run would see."""
-    return make_plan(scenario, seed).sources.by_name
+    return make_plan(scenario, seed=seed).sources.by_name
+
+
+def up_peak(scenario: ScenarioLike, *, loading: float = USUAL_LOADING) -> dict[str, UpPeak | None]:
+    """The classical calculation for each group, with cars that leave this full. Nothing is simulated."""
+    if not 0 < loading <= 1:
+        raise ValueError(f"loading is a share of capacity, above 0 and at most 1, not {loading}")
+    plan = make_plan(scenario, traffic=[])
+    return {group.name: calculate_up_peak(group, plan.router, loading) for group in plan.groups}

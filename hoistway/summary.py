@@ -1,7 +1,7 @@
 """A result for a person at a terminal. Everything goes in as `Text`, so that no name is read as markup."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -9,17 +9,12 @@ from rich.table import Table
 from rich.text import Text
 
 from hoistway.actors.busy_period import BusyPeriod
-from hoistway.actors.recorder import REASONS, UNSERVED
+from hoistway.actors.recorder import REASON_WORDS, REASONS, UNSERVED
 from hoistway.inputs.plan import Plan
-from hoistway.inputs.times import clock_text
+from hoistway.measures.riders import Measures
 from hoistway.result import Result
 
 _ORDERS_SHOWN = (1, 5, 10, 20, 50, 100)
-_REASON_WORDS = {
-    "same_stop": "already at their destination",
-    "too_heavy": "too heavy for any car",
-    "no_route": "with no car for their trip",
-}
 
 
 def summary(result: Result, plan: Plan) -> RenderableType:
@@ -28,8 +23,9 @@ def summary(result: Result, plan: Plan) -> RenderableType:
 
 def _parts(result: Result, plan: Plan) -> Iterator[RenderableType]:
     counts = result.counts
-    fleet = ", ".join(f"{_many(len(group.cars), 'car')} under {group.dispatcher}" for group in plan.groups)
-    span = f"{clock_text(result.start)} to {clock_text(result.start + result.ended)}"
+    dispatchers = ", ".join(dict.fromkeys(group.dispatcher for group in plan.groups))
+    fleet = f"{_many(len(plan.cars), 'car')} under {dispatchers}"
+    span = f"{result.clock(0)} to {result.clock(result.ended)}"
     yield Text(result.name, "bold")
     yield Text(f"{len(plan.layout.names)} stops, {fleet}; {span}; seed {result.seed}")
     yield Text(
@@ -38,14 +34,20 @@ def _parts(result: Result, plan: Plan) -> Iterator[RenderableType]:
     )
     records = result.riders.records
     for reason, count in Counter(records["reason"][records["outcome"] == UNSERVED].tolist()).most_common():
-        yield Text(f"  {count:,} {_REASON_WORDS[REASONS[reason]]}", "yellow")
+        yield Text(f"  {count:,} unserved: {REASON_WORDS[REASONS[reason]]}", "yellow")
     if overload := result.overload:
         yield Text(
-            f"\nThe building is overloaded: riders arriving from {clock_text(result.start + overload.at)} waited"
-            f" {overload.mean_wait:,.0f} s on average, and up to {overload.most_waiting:,} were waiting at once.",
+            f"\nThe building is overloaded: riders for {overload.group} arriving from {result.clock(overload.at)}"
+            f" waited {overload.mean_wait:,.0f} s on average,"
+            f" and up to {overload.most_waiting:,} were waiting at once.",
             "bold red",
         )
     yield from _times(result)
+    if len(result.by_class) > 1:
+        yield _breakdown("Class", result.by_class)
+    if len(result.by_group) > 1:
+        yield _breakdown("Group, by leg", result.by_group)
+    yield from _lifts(result)
     yield from _busy_periods(result, plan)
 
 
@@ -60,6 +62,38 @@ def _times(result: Result) -> Iterator[RenderableType]:
     yield _table(["Seconds", "mean", "median", "90%", "95%", "longest"], rows)
     if result.journey.count != result.counts.delivered:
         yield Text(f"Over the {result.journey.count:,} delivered who arrived outside warm-up and cool-down.", "dim")
+    if result.counts.abandoned:
+        yield Text(f"These leave out the {result.counts.abandoned:,} who gave up.", "yellow")
+    if worst := result.worst_five_minutes:
+        shares = ", ".join(f"{share:.1%} over {seconds} s" for seconds, share in result.waits_over.items())
+        yield Text(f"Waits: {shares}.")
+        yield Text(f"Worst five minutes: from {result.clock(worst.start)}, a mean wait of {worst.mean_wait:,.1f} s.")
+        yield Text(f"Waiting at once: {_figure(result.queue.mean)} on average, {result.queue.max or 0:,} at most.")
+
+
+def _breakdown(title: str, parts: Mapping[str, Measures]) -> RenderableType:
+    rows = (
+        [name, *(f"{count:,}" for count in (of.riders.arrived, of.riders.abandoned))]
+        + [_figure(seconds) for seconds in (of.wait.mean, of.wait.p90, of.time_to_destination.mean)]
+        for name, of in parts.items()
+    )
+    return _table([title, "riders", "gave up", "mean wait", "90% wait", "to destination"], rows)
+
+
+def _lifts(result: Result) -> Iterator[RenderableType]:
+    rows = []
+    for name, group in result.by_group.items():
+        simulated = group.round_trip_time.mean, group.interval.mean, group.handling_capacity.max
+        rows.append([name, "simulated", *map(_figure, simulated), "", ""])
+        if up := group.up_peak:
+            calculated = up.round_trip_time, up.interval, up.handling_capacity, up.probable_stops, up.highest_reversal
+            rows.append(["", "up-peak theory", *map(_figure, calculated)])
+    yield _table(
+        ["Lifts", "", "round\ntrip s", "interval\ns", "most in\n5 min", "probable\nstops", "reversal\nm"], rows
+    )
+    work = result.work
+    loading = f" {work.loading.mean:.0%} full when carrying;" if work.loading.mean else ""
+    yield Text(f"{work.starts:,} starts, {work.distance / 1000:,.1f} km;{loading} {work.energy_kwh:,.1f} kWh.")
 
 
 def _busy_periods(result: Result, plan: Plan) -> Iterator[RenderableType]:
@@ -68,10 +102,12 @@ def _busy_periods(result: Result, plan: Plan) -> Iterator[RenderableType]:
         return
     stops = [row for row in together if row.target in plan.layout.addresses.values() and row.order == 1]
     shown = {row.target for row in sorted(stops, key=lambda row: -row.time_share)[:2]}
-    shown |= {name for name, stations in plan.targets.items() if stations != [name]}
+    shown |= {name for name in plan.targets if not name.startswith(("stop:", "car:", "group:"))}
     rows = (_busy_row(row) for row in together if row.target in shown and row.order in _ORDERS_SHOWN)
     yield _table(["Busy periods", "order", "count", "mean s", "max s", "of the time", "open for s"], rows)
     yield Text("A busy period of order n lasts while n or more riders are there.", "dim")
+    if plan.warmup_us:
+        yield Text("One that began during the warm-up shows only in the share of time.", "dim")
 
 
 def _busy_row(row: BusyPeriod) -> list[str]:

@@ -116,8 +116,9 @@ class Actor:
     def notify_when_settled(self, *, last: bool = False) -> None:
         """Ask for one `InstantSettled`, when nothing more is pending at this instant.
 
-        Its handler may send messages, and the instant then goes on. An actor that only takes stock asks with `last`:
-        that notice waits for all the others, and for outside input, and comes just before the clock advances.
+        Notices go one at a time, in the order that actors were added. A handler may send messages, and the instant
+        then goes on. An actor that only takes stock asks with `last`: that notice waits for all the others, and for
+        outside input, and comes just before the clock advances.
         """
         post = self._post
         try:
@@ -125,6 +126,10 @@ class Actor:
         except KeyError:
             raise post.undeliverable("the clock", self.name, InstantSettled) from None
         (post.closing if last else post.settling)[route] = None
+
+    def is_settled(self) -> bool:
+        """Whether the message in hand is the last one pending, so that a notice would come at once."""
+        return not (self._post.turns or self._post.settling)
 
     def next_serial(self, series: str) -> int:
         """1, 2, 3, ... across all actors of the simulation, for numbering what several of them create."""

@@ -23,16 +23,18 @@ NO_TIMER = 0
 class Route:
     """The way of one type of message through one actor's inbox to its handler."""
 
-    __slots__ = ("handler", "host", "put", "recipient", "take", "turn")
+    __slots__ = ("handler", "host", "put", "rank", "recipient", "take", "turn")
 
     def __init__(
         self,
         recipient: str,
+        rank: int,
         inbox: tuple[trio.MemorySendChannel[Message], trio.MemoryReceiveChannel[Message]],
         handler: Handler,
         host: Host | None,
     ) -> None:
         self.recipient = recipient
+        self.rank = rank  # The recipient's place in the order that actors were added.
         self.put = inbox[0].send_nowait
         self.take = inbox[1].receive_nowait
         self.handler = handler

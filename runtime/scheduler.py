@@ -9,6 +9,7 @@ import math
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from heapq import heappop
+from operator import attrgetter
 from time import perf_counter
 from typing import TypeVar
 
@@ -26,6 +27,7 @@ Observer = Callable[[Delivery], object]
 AnyActor = TypeVar("AnyActor", bound=Actor)
 
 _SETTLED = InstantSettled()
+_RANK = attrgetter("rank")
 # Real time and the limit on an instant are looked at once a batch, which keeps them off the hot path.
 _BATCH = range(32)
 _CHECKPOINT_S = 0.002
@@ -71,16 +73,16 @@ class Runtime:
         actor.attach(name, self.clock, post)
         routes = post.routes[name] = {}
         for kind, handler, subscribed in handlers:
-            routes[kind] = Route(name, inbox, self._observed(name, handler), host)
+            routes[kind] = Route(name, len(post.routes), inbox, self._observed(name, handler), host)
             if subscribed:
                 post.topics[kind].append(routes[kind])
         if Started in routes:
             self.send(name, Started())
         return actor
 
-    def send(self, to: str, message: Message) -> None:
-        """Send a message from outside, at the current instant. `run` delivers it."""
-        self._outside.send(to, message)
+    def send(self, to: str, message: Message, at: float | None = None) -> None:
+        """Send a message from outside, at the current instant or a later one. `run` delivers it."""
+        self._outside.at_us(self.clock.now_us if at is None else to_us(at), message, to)
 
     def peek(self) -> float | None:
         """When the next message is due, or None if there is none."""
@@ -129,7 +131,7 @@ class Runtime:
                         continue
                 elif settling or (closing and clock.now_us != until_us):
                     asked = settling or closing
-                    route = next(iter(asked))
+                    route = min(asked, key=_RANK) if len(asked) > 1 else next(iter(asked))
                     del asked[route]
                     route.put(_SETTLED)
                 elif timers and timers[0][0] <= last_us:

@@ -1,8 +1,8 @@
 """What must hold of any run, worked out from its rider table by code that shares nothing with the actors."""
 
 import math
-from collections import defaultdict
-from itertools import pairwise
+from collections import Counter, defaultdict
+from itertools import groupby, pairwise
 
 import numpy as np
 import pytest
@@ -19,7 +19,7 @@ def least_flight_time(distance, car):
     return distance / peak + peak / mean_limit
 
 
-def check_car(legs, car, heights):
+def check_car(legs, car, heights, may_turn_back=False):
     steps = sorted(
         [(leg.alighted, False, leg.destination, index) for index, leg in enumerate(legs)]
         + [(leg.boarded, True, leg.origin, index) for index, leg in enumerate(legs)]
@@ -35,7 +35,9 @@ def check_car(legs, car, heights):
         rise = heights[following] - heights[stop]
         doors = car["door_close"] + car["start_delay"] + car["door_open"] + car["transfer_time"]
         assert then - now >= doors + least_flight_time(abs(rise), car) - SLACK
-        assert all((heights[legs[each].destination] - heights[following]) * rise >= 0 for each in inside)
+        assert may_turn_back or all(
+            (heights[legs[each].destination] - heights[following]) * rise >= 0 for each in inside
+        )
 
 
 def periods_of(stays, order):
@@ -48,11 +50,20 @@ def periods_of(stays, order):
 
 
 def check_busy_periods(result, legs, orders=10):
+    """Someone who changes cars is at the stop from the instant that they alight."""
+
+    def left(leg):
+        return leg.boarded if leg.car else round(leg.arrived + leg.wait, 6)
+
+    entered = {(leg.rider, 1): leg.arrived for leg in legs if leg.leg == 1}
+    entered |= {(leg.rider, leg.leg + 1): leg.alighted for leg in legs}
     stays = defaultdict(list)
     for leg in legs:
         for rider_class in (None, leg.rider_class):
             for target in (f"stop:{leg.origin}", "waiting", "building"):
-                stays[target, rider_class].append((leg.arrived, leg.boarded))
+                stays[target, rider_class].append((entered[leg.rider, leg.leg], left(leg)))
+            if not leg.car:
+                continue
             for target in (f"car:{leg.car}", "building"):
                 stays[target, rider_class].append((leg.boarded, leg.alighted))
     expected = {
@@ -89,3 +100,21 @@ def check_run(result, car, heights, riders=None):
     if delivered := [leg for carried in rides.values() for leg in carried]:
         assert result.wait.mean == pytest.approx(np.mean([leg.wait for leg in delivered]))
         check_busy_periods(result, delivered)
+
+
+def check_trips(result, trips, walk):
+    """Each rider's legs join up, from their origin to exactly one ending."""
+    legs = legs_of(result)
+    by_rider = [list(own) for _, own in groupby(legs, lambda leg: leg.rider)]
+    assert len(by_rider) == len(trips) == result.counts.arrived
+    for trip, (*changes, last) in zip(trips, by_rider, strict=True):
+        place, time = str(trip.origin), trip.time
+        for leg in (*changes, last):
+            assert (leg.origin, leg.bound_for, leg.arrived) == (place, str(trip.destination), pytest.approx(time))
+            assert (leg.outcome == "transferred") == (leg is not last)
+            place, time = leg.destination, leg.alighted + walk
+        assert last.outcome != "delivered" or last.destination == last.bound_for
+        assert (last.outcome == "unserved") == bool(last.reason)
+    endings = Counter(own[-1].outcome for own in by_rider)
+    assert all(getattr(result.counts, ending) == endings[ending] for ending in ("delivered", "abandoned", "unserved"))
+    return legs

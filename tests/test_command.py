@@ -1,11 +1,14 @@
 import csv
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
 import time
+import tomllib
 
+import jsonschema
 import pytest
 
 from tests.helpers import EXAMPLES, plain
@@ -42,9 +45,9 @@ def test_json_and_the_rider_table(command, save, tmp_path):
     period = {"order": 1, "count": 1, "mean": 18, "max": 18, "time_share": 0.36, "open_for": None}
     assert result["busy_periods"][0] == {"target": "building", "class": None} | period
     assert (tmp_path / "out.csv").read_text().splitlines() == [
-        "rider,leg,class,origin,destination,weight,car,arrived,boarded,alighted,wait,transit,outcome,reason",
-        "1,1,staff,1,2,75.0,main-1,0.000001,6.000001,18.000001,4.000000,12.000000,delivered,",
-        "2,1,staff,3,3,75.0,,50.000000,,,,,unserved,same_stop",
+        "rider,leg,class,origin,destination,weight,car,arrived,boarded,alighted,wait,transit,outcome,reason,group,bound_for",
+        "1,1,staff,1,2,75.0,main-1,0.000001,6.000001,18.000001,4.000000,12.000000,delivered,,main,2",
+        "2,1,staff,3,3,75.0,,50.000000,,,,,unserved,same_stop,,3",
     ]
 
 
@@ -114,3 +117,42 @@ def test_a_long_run_shows_progress_on_a_terminal(save, tmp_path):
         process.kill()
     os.close(ours)
     assert b"Simulating" in screen
+
+
+@pytest.mark.parametrize("example", ["hotel.toml", "survey.toml"])
+def test_written_traffic_runs_to_the_same_result(command, example):
+    assert command("traffic", EXAMPLES / example, "--seed", 4, "-o", "list.csv").returncode == 0
+    direct = command("run", EXAMPLES / example, "--seed", 4, "--json")
+    listed = command("run", EXAMPLES / example, "--seed", 4, "--json", "--traffic", "list.csv")
+    assert (listed.stdout, listed.stderr) == (direct.stdout, "")
+    assert json.loads(direct.stdout)["riders"]["delivered"] > 300
+
+
+def test_it_does_so_even_where_lists_tie_and_names_are_guarded(command, save, tmp_path):
+    draw = random.Random(1)
+    for name in "ab":
+        rows = (f"{draw.randrange(200)},{draw.randrange(5)},{draw.randrange(-1, 0)},={name}\n" for _ in range(150))
+        (tmp_path / f"{name}.csv").write_text("time,from,to,class\n" + "".join(rows))
+    both = {"building": {"floors": 5, "basements": 1}, "traffic": [{"file": "a.csv"}, {"file": "b.csv"}]}
+    written = command("traffic", save(plain(top=both, cars=3))).stdout
+    (tmp_path / "list.csv").write_text(written)
+    assert ",-1,75.0,'=a\n" in written
+    assert (
+        command("run", "s.json", "--json").stdout == command("run", "s.json", "--json", "--traffic", "list.csv").stdout
+    )
+
+
+def test_the_starter_runs_and_overwrites_nothing(command, tmp_path):
+    assert command("init").returncode == 0
+    done = command("run", "scenario.toml")
+    assert (done.returncode, done.stderr, "up-peak theory" in done.stdout) == (0, "", True)
+    (tmp_path / "scenario.toml").write_text("mine")
+    assert (command("init").returncode, (tmp_path / "scenario.toml").read_text()) == (2, "mine")
+
+
+def test_the_schema_accepts_the_examples_and_refuses_mistakes(command):
+    validator = jsonschema.Draft202012Validator(json.loads(command("schema").stdout))
+    for path in EXAMPLES.glob("*.toml"):
+        validator.validate(tomllib.loads(path.read_text(encoding="utf-8")))
+    assert not validator.is_valid({"building": {"floors": 5}, "groups": [{"sped": 2}]})
+    assert not validator.is_valid({"building": {"floors": 5}, "groups": [{"speed": -2}]})

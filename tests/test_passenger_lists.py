@@ -97,7 +97,7 @@ def test_pounds_classes_and_the_decimal_mark(scenario):
         ("time,from,to,to\n0,G,1,1\n", "line 1: columns 3 and 4 could both be destination"),
         ("Title\n\n" + CLEAN.replace("95,-1", "\n95,7"), "line 6, column 2 (origin): unknown stop '7'"),
         (CLEAN.replace("95", "soon"), "line 3, column 1 (time): 'soon' is not a number"),
-        (CLEAN.replace("95", "-95"), "line 3, column 1 (time): '-95' is not from 0"),
+        (CLEAN.replace("95", "-95"), "line 3, column 1 (time): must be from 0 to"),
         (CLEAN.replace("95", "nan"), "line 3, column 1 (time)"),
         (CLEAN.replace("95", ""), "line 3, column 1 (time): the cell is empty"),
         (CLEAN.replace("80", "0"), "line 3, column 4 (weight): must be more than 0"),

@@ -14,6 +14,7 @@ class Demand(Struct):
     """Running averages that forget. Instead of fading every old count, each new one weighs more than the last."""
 
     boarded: list[float]  # By stop. Times `scale`, riders a second.
+    terminals: dict[int, int]  # By direction, the group's last stop.
     epoch: float = 0.0
     # By direction: the chance that a rider lights a new car button, and the share of the shaft ahead that they ride.
     new_stops: dict[int, float] = field(default_factory=lambda: {UP: 0.8, DOWN: 0.8})
@@ -26,7 +27,7 @@ class Demand(Struct):
         self.boarded[stop] += riders * math.exp((now - self.epoch) / MEMORY_S)
         new_stops, reach = self.new_stops, self.reach
         new_stops[heading] += (len(buttons) - riders * new_stops[heading]) / (_RIDERS_REMEMBERED + riders)
-        ahead = len(self.boarded) - 1 - stop if heading == UP else -stop
+        ahead = self.terminals[heading] - stop
         for button in buttons:
             reach[heading] += ((button - stop) / ahead - reach[heading]) / _RIDERS_REMEMBERED
 

@@ -43,7 +43,7 @@ def sweep_end(
         return end, stops
     riders = picks.bit_count() + entering
     last = (picks if heading == UP else picks & -picks).bit_length() - 1 if picks else start
-    terminal = len(demand.boarded) - 1 if heading == UP else 0
+    terminal = demand.terminals[heading]
     short = (1.0 - demand.reach[heading]) / (1.0 + _FARTHER_PER_RIDER * (riders - 1.0))
     reach = terminal - round((terminal - last) * short)
     return reach if (reach - end) * heading > 0 else end, stops + riders * demand.new_stops[heading]

@@ -1,5 +1,7 @@
 """What a controller knows of its group: buttons, car positions, loads and its own history. Stops are numbers."""
 
+from typing import Self
+
 from msgspec import Struct
 
 from hoistway.actors.dispatch.demand import Demand
@@ -23,11 +25,11 @@ class Route(Struct, frozen=True, gc=False):
 
 class CarView(Struct):
     spec: CarSpec
-    seats: float
-    leaving_s: float  # From the doors starting to close until the car moves.
-    visit_s: float  # From the doors starting to open until it moves, with one transfer.
-    stop_s: float  # A visit, and the time lost in braking and starting again.
     at: int  # The stop where it stands, or that it last left.
+    seats: float = 0.0
+    leaving_s: float = 0.0
+    visit_s: float = 0.0
+    stop_s: float = 0.0  # A visit, and the time lost in braking and starting again.
     target: int | None = None  # None unless in flight.
     heading: int = 0
     departed_us: int = 0
@@ -42,19 +44,20 @@ class CarView(Struct):
     full: bool = False
     route: Route | None = None  # Dropped whenever any of the above changes.
 
-    @classmethod
-    def of(cls, spec: CarSpec, layout: Layout) -> "CarView":
-        leaving_s = to_seconds(spec.door_close_us + spec.start_delay_us)
-        visit_s = to_seconds(spec.door_open_us + max(spec.door_dwell_us, spec.transfer_us)) + leaving_s
-        hop = _TYPICAL_HOP_STOPS * (layout.positions[-1] - layout.positions[0]) / (len(layout.positions) - 1)
-        stop_s = visit_s + 2 * spec.motion.flight_time(hop) - spec.motion.flight_time(2 * hop)
-        return cls(spec, spec.seats, leaving_s, visit_s, stop_s, layout.number[spec.start])
+    def fit(self, spec: CarSpec, layout: Layout) -> Self:
+        """Take the constants from a spec."""
+        travel = layout.height(spec.serves[-1]) - layout.height(spec.serves[0])
+        hop = min(travel / 2, _TYPICAL_HOP_STOPS * travel / (len(spec.serves) - 1))
+        self.spec, self.seats, self.route = spec, spec.seats, None
+        self.leaving_s, self.visit_s = to_seconds(spec.leaving_us), to_seconds(spec.visit_us)
+        self.stop_s = self.visit_s + 2 * spec.motion.flight_time(hop) - spec.motion.flight_time(2 * hop)
+        return self
 
-    def toggle_call(self, stop: int, direction: int) -> None:
+    def mark_call(self, stop: int, direction: int, has_it: bool) -> None:
         if direction == UP:
-            self.ups ^= 1 << stop
+            self.ups = self.ups | 1 << stop if has_it else self.ups & ~(1 << stop)
         else:
-            self.downs ^= 1 << stop
+            self.downs = self.downs | 1 << stop if has_it else self.downs & ~(1 << stop)
         self.route = None
 
     def first_stop(self, flights: Flights, now_us: int) -> int:
@@ -75,19 +78,22 @@ class CarView(Struct):
         return (stop - self.at) * self.heading > 0 and (stop - self.first_stop(flights, now_us)) * self.heading >= 0
 
 
-class Assignment(Struct, gc=False):
-    """A lit hall button, and the car that has had it since `given_us`."""
+class Call(Struct, gc=False):
+    """A lit hall button, and the car that has had it since `given_us`: None while all that it suits are away."""
 
     stop: int
     direction: int
-    car: int
-    given_us: int
+    suits: tuple[str, ...] | None
+    made_us: int
+    car: int | None = None
+    given_us: int = 0
 
 
 class GroupView(Struct):
+    dispatcher: str
     cars: list[CarView]
     demand: Demand
-    calls: dict[int, Assignment] = {}  # By `call_key`.
+    calls: dict[int, list[Call]] = {}  # By `call_key`. More than one only where some riders need particular cars.
 
 
 def call_key(stop: int, direction: int) -> int:

@@ -6,18 +6,18 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from hoistway.actors.layout import DEFAULT_CLASS, STANDARD_RIDER_KG
+from hoistway.actors.layout import DEFAULT_CLASS
 
 BLOCK = 512
 
 
 class Arrival(Struct, frozen=True, gc=False):
-    """Someone reaches a stop, `time` seconds from the start."""
+    """Someone reaches a stop, `time` seconds from the start. Without a weight, they have their class's."""
 
     time: float
     origin: str
     destination: str
-    weight: float = STANDARD_RIDER_KG
+    weight: float | None = None
     rider_class: str = DEFAULT_CLASS
 
 

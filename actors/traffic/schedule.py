@@ -1,11 +1,12 @@
 """Which pattern and rate apply when."""
 
 import math
+from collections.abc import Iterable
 from itertools import pairwise
 
 from msgspec import Struct
 
-from hoistway.actors.traffic.patterns import PATTERNS
+from hoistway.actors.traffic.patterns import Pattern, check_pattern
 
 
 class Period(Struct, frozen=True):
@@ -13,11 +14,11 @@ class Period(Struct, frozen=True):
 
     start: float
     end: float
-    pattern: str
+    pattern: Pattern
     per_hour: float | None = None
 
     def __post_init__(self) -> None:
-        _check_pattern(self.pattern)
+        check_pattern(self.pattern)
         if not 0 <= self.start < self.end:
             raise ValueError(
                 f"a period must end after it starts, at 0 or later, not run from {self.start} to {self.end}"
@@ -30,14 +31,16 @@ class Schedule(Struct, frozen=True):
     """The first period that holds a moment decides it, and `fallback` covers the rest."""
 
     periods: tuple[Period, ...] = ()
-    fallback: str = "uniform"
+    fallback: Pattern = "uniform"
 
     def __post_init__(self) -> None:
-        _check_pattern(self.fallback)
+        check_pattern(self.fallback)
 
-    def flatten(self) -> list[Period]:
-        """The same schedule as periods that follow each other from 0 for ever."""
-        edges = sorted({0.0, math.inf, *(edge for period in self.periods for edge in (period.start, period.end))})
+    def flatten(self, cuts: Iterable[float] = ()) -> list[Period]:
+        """The same schedule as periods that follow each other from 0 for ever, also cut at these moments."""
+        edges = sorted(
+            {0.0, math.inf, *cuts, *(edge for period in self.periods for edge in (period.start, period.end))}
+        )
         place = {edge: index for index, edge in enumerate(edges)}
         deciding = [Period(0.0, math.inf, self.fallback)] * (len(edges) - 1)
         for period in reversed(self.periods):
@@ -46,12 +49,7 @@ class Schedule(Struct, frozen=True):
         return [Period(*span, by.pattern, by.per_hour) for span, by in zip(pairwise(edges), deciding, strict=True)]
 
 
-def office_day(hour: float = 3600.0, fallback: str = "uniform") -> Schedule:
+def office_day(hour: float = 3600.0, fallback: Pattern = "uniform") -> Schedule:
     """Nine hours of `hour` seconds: arrival, a morning, lunch, an afternoon and departure."""
     hours = [(0, 1, "up_peak"), (1, 4, "uniform"), (4, 5, "lunchtime"), (5, 8, "uniform"), (8, 9, "down_peak")]
     return Schedule(tuple(Period(start * hour, end * hour, pattern) for start, end, pattern in hours), fallback)
-
-
-def _check_pattern(pattern: str) -> None:
-    if pattern not in PATTERNS:
-        raise ValueError(f"there is no pattern {pattern!r}: choose from {', '.join(PATTERNS)}")

@@ -7,8 +7,9 @@ from msgspec import Struct
 from hoistway.actors.layout import Layout
 from hoistway.actors.messages import Rider, RiderArrived
 from hoistway.actors.traffic.arrivals import Arrival
-from hoistway.actors.traffic.poisson import PoissonSource, PoissonState, Settings
-from hoistway.runtime import US_PER_S, Actor, Message, Started, on
+from hoistway.actors.traffic.poisson import PoissonSource, PoissonState
+from hoistway.actors.traffic.settings import Settings
+from hoistway.runtime import US_PER_S, Actor, InstantSettled, Message, Started, on
 
 
 class RiderDue(Message, frozen=True):
@@ -16,10 +17,7 @@ class RiderDue(Message, frozen=True):
 
 
 class SpawnRider(Message, frozen=True):
-    origin: str
-    destination: str
-    weight: float
-    rider_class: str
+    arrival: Arrival
 
 
 class ChangeTraffic(Message, frozen=True):
@@ -33,6 +31,7 @@ _RIDER_DUE = RiderDue()
 
 class SourceState(Struct):
     upcoming: Arrival | None = None
+    due_us: int = 0
     timer: int = 0
     last_rider: int = 0
 
@@ -51,22 +50,31 @@ class TrafficSource(Actor):
         state = self.state
         arrival = state.upcoming = next(self.source, None)
         if arrival is not None:
-            due_us = round(arrival.time * US_PER_S)
+            due_us = state.due_us = round(arrival.time * US_PER_S)
             if self._end_us is None or due_us < self._end_us:
                 state.timer = self.at_us(due_us, _RIDER_DUE)
             else:
                 state.upcoming = None
 
-    @on(RiderDue)
-    def send_due_rider(self, _: RiderDue) -> None:
-        assert self.state.upcoming
-        self.send_rider(self.state.upcoming)
-        self.draw()
+    @on(RiderDue, InstantSettled)
+    def send_due_rider(self, message: RiderDue | InstantSettled) -> None:
+        """Riders enter a settled building one by one, so it makes no difference how they are split into sources."""
+        if isinstance(message, RiderDue) and not self.is_settled():
+            self.notify_when_settled()
+        elif self.state.upcoming and self.state.due_us == self.clock.now_us:
+            self._send_rider(self.state.upcoming)
+            self.draw()
 
     @on(SpawnRider)
-    def send_rider(self, trip: SpawnRider | Arrival) -> None:
+    def spawn(self, spawn: SpawnRider) -> None:
+        self._send_rider(spawn.arrival)
+
+    def _send_rider(self, trip: Arrival) -> None:
         serial = self.state.last_rider = self.next_serial("rider")
-        rider = Rider(serial, trip.rider_class, trip.origin, trip.destination, trip.weight, self.clock.now_us)
+        assert trip.weight is not None
+        rider = Rider(
+            serial, trip.rider_class, trip.origin, trip.destination, trip.destination, trip.weight, self.clock.now_us
+        )
         self.send(self._addresses[trip.origin], RiderArrived(rider))
 
     @on(ChangeTraffic)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from hoistway.inputs import limits
 from hoistway.inputs.errors import shown
+from hoistway.inputs.header import Column
 from hoistway.inputs.table import Table
 from hoistway.inputs.times import (
     DAY_S,
@@ -25,7 +26,8 @@ from hoistway.inputs.times import (
 Floats = NDArray[np.float64]
 DecimalMark = Literal[".", ","]
 # The units of a time column. Its heading may also spell out a format, which changes nothing.
-TIME_UNITS = SECONDS_IN | dict.fromkeys(["hhmm", "hmm", "hhmmss", "hmmss", "utc", "local"], 1.0)
+_TIME_UNITS = SECONDS_IN | dict.fromkeys(["hhmm", "hmm", "hhmmss", "hmmss", "utc", "local"], 1.0)
+DATE_COLUMN = Column(("date", "day"))
 
 _OTHER_MARK = {".": ",", ",": "."}
 # How a number with each decimal mark is written, with or without marks between thousands.
@@ -35,20 +37,24 @@ _NUMBER = {
 }
 
 
+def time_column(*other_headings: str) -> Column:
+    return Column(("time", "timestamp", "datetime", "t", *other_headings), True, _TIME_UNITS)
+
+
 def numbers(
     table: Table, name: str, decimal: DecimalMark | None, units: dict[str, float], empty: float | None = None
 ) -> Floats:
     """A column of numbers, scaled by the unit in its heading or its cells."""
     cells = table.cells[name]
     # Commas between cells settle the matter for plain numbers, and spare a look through a long column.
-    plain = _plain(cells) if decimal != "," and table.delimiter != ";" else None
-    marks = [decimal] if decimal else _possible_marks(cells, table.delimiter) if plain is None else []
+    plain = _plain(cells) if decimal != "," and table.header.delimiter != ";" else None
+    marks = [decimal] if decimal else _possible_marks(cells, table.header.delimiter) if plain is None else []
     if marks == ["."]:
         plain = _plain(cells)
     elif marks == [","] and "." not in "".join(cells):
         plain = _plain([cell.replace(",", ".") for cell in cells])
     if plain is not None:
-        return plain * table.factors.get(name, 1.0)
+        return plain * table.header.factors.get(name, 1.0)
 
     def parse(cell: str) -> float:
         if empty is not None and not cell.strip():
@@ -69,9 +75,22 @@ def numbers(
                 f"{shown(cell)} could be {min(readings):g} or {max(readings):g};"
                 ' say in the scenario which mark is the decimal one: decimal = "." or ","'
             )
-        return readings.pop() * (units[unit] if unit else table.factors.get(name, 1.0))
+        return readings.pop() * (units[unit] if unit else table.header.factors.get(name, 1.0))
 
-    return np.array(table.convert(name, parse), float)
+    return table.convert(name, parse, np.float64)
+
+
+def check_range(table: Table, name: str, within: NDArray[np.bool_], words: str) -> None:
+    for row in np.flatnonzero(~within)[:1]:
+        table.fail(row, name, f"must be {words}, not {shown(table.cells[name][row])}")
+
+
+def counts(table: Table, name: str, decimal: DecimalMark | None) -> Floats:
+    """A column of riders or trips, in which an empty cell or a dash is none."""
+    table.cells[name] = ["" if cell.strip() in ("-", "\N{EN DASH}") else cell for cell in table.cells[name]]
+    values = numbers(table, name, decimal, {}, empty=0.0)
+    check_range(table, name, (values >= 0) & (values <= 1e12), "0 or more, and finite")
+    return values
 
 
 def _plain(cells: list[str]) -> Floats | None:
@@ -117,15 +136,15 @@ def times(table: Table, name: str, decimal: DecimalMark | None, start: Start) ->
             table.fail(row, name, before_start(cells[row].strip(), start))
     else:
         seconds = numbers(table, name, decimal, SECONDS_IN)
-        if name not in table.factors and _like_spreadsheet_days(seconds):
+        if name not in table.header.factors and _like_spreadsheet_days(seconds):
             table.fail(
                 0,
                 name,
                 f"{shown(cells[0])} looks like a spreadsheet's count of days;"
                 ' format the column as a time before saving, or if these are seconds, head it "time (s)"',
             )
-    for row in np.flatnonzero(~((seconds >= 0) & (seconds <= limits.DURATION_S)))[:1]:
-        table.fail(row, name, f"{shown(cells[row])} is not from 0 to {limits.DURATION_S:,} seconds after the start")
+    within = (seconds >= 0) & (seconds <= limits.DURATION_S)
+    check_range(table, name, within, f"from 0 to {limits.DURATION_S:,} seconds after the start")
     return seconds, first_day
 
 
@@ -154,7 +173,7 @@ def _clock_readings(table: Table, name: str, start: Start) -> tuple[Floats, date
             raise ValueError(f"{shown(cell)} and the first row do not both give an offset from UTC")
         return seconds - (offset or 0) + (first_offset or 0)
 
-    seconds = np.array(table.convert(name, on_first_clock, clocks))
+    seconds = table.convert(name, on_first_clock, np.float64, clocks)
     if days is None:
         return seconds, None
     days = [day.strip() for day in days]
@@ -163,6 +182,5 @@ def _clock_readings(table: Table, name: str, start: Start) -> tuple[Floats, date
     except DateError as error:
         table.fail(days.index(error.text), day_column, str(error))
     first_day = start.day or min(dates.values())
-    return seconds + np.array(
-        table.convert(day_column, lambda day: (dates[day] - first_day).days * DAY_S, days)
-    ), first_day
+    midnights = table.convert(day_column, lambda day: (dates[day] - first_day).days * DAY_S, np.float64, days)
+    return seconds + midnights, first_day

@@ -24,6 +24,7 @@ def at(place: str) -> Iterator[None]:
 
 @contextmanager
 def in_file(name: object) -> Iterator[None]:
+    """Turn any complaint about a value into the error that users see."""
     try:
         yield
     except InputError:

@@ -6,18 +6,21 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, get_args
 
 import msgspec
 import numpy as np
 from msgspec import inspect, structs
 
+from hoistway.actors.commands import AnyCommand
 from hoistway.inputs import limits
 from hoistway.inputs.errors import PlacedError, in_file, shown, unknown
-from hoistway.inputs.scenario import Scenario
+from hoistway.inputs.scenario import Demand, Scenario, Traffic
 from hoistway.inputs.text import read_text
 
 ScenarioLike = Scenario | Mapping[str, Any] | str | os.PathLike[str]
+AnyDemand = TypeVar("AnyDemand", bound=Demand)
+Checked = TypeVar("Checked")
 
 _COMPLAINT = re.compile(r"(.*?)(?: - at (?:`key` in )?`\$\.?(.*)`)?", re.DOTALL)
 _STEP = re.compile(r"(\w+)|\[(\d+)\]|\[\.\.\.\]")
@@ -42,20 +45,34 @@ def load_scenario(path: str | os.PathLike[str]) -> Scenario:
             data = json.loads(text, object_pairs_hook=_without_repeats) if form == "JSON" else tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise ValueError(f"this is not valid {form}: {error}") from None
-        scenario = checked(data)
-    traffic = [
-        structs.replace(each, file=str(path.parent / each.file)) if each.file else each for each in scenario.traffic
-    ]
+        scenario = checked(data, Scenario)
+    traffic = [_beside(path.parent, each) for each in scenario.traffic]
     return structs.replace(scenario, name=path.stem if scenario.name is None else scenario.name, traffic=traffic)
 
 
-def checked(given: object) -> Scenario:
+def _beside(folder: Path, demand: AnyDemand) -> AnyDemand:
+    moved: dict[str, object] = {key: str(folder / name) for key, name in _own_files(demand).items()}
+    if isinstance(demand, Traffic) and isinstance(demand.schedule, list):
+        moved["schedule"] = [_beside(folder, slot) for slot in demand.schedule]
+    return structs.replace(demand, **moved)
+
+
+def _own_files(demand: Demand) -> dict[str, str]:
+    return {key: name for key in ("file", "survey", "matrix") if isinstance(name := getattr(demand, key, None), str)}
+
+
+def files_named(scenario: Scenario) -> list[Path]:
+    slots = [slot for each in scenario.traffic if isinstance(each.schedule, list) for slot in each.schedule]
+    return [Path(name) for demand in (*scenario.traffic, *slots) for name in _own_files(demand).values()]
+
+
+def checked(given: object, kind: type[Checked]) -> Checked:
     """Struct constructors check nothing, so a scenario built in Python takes the same road as one from a file."""
     try:
         data = msgspec.to_builtins(given, enc_hook=_plain, str_keys=True)
-        return msgspec.convert(data, Scenario, strict=False)
+        return msgspec.convert(data, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise _explained(str(error), data) from None
+        raise _explained(str(error), data, kind) from None
     except (TypeError, RecursionError) as error:
         raise ValueError(str(error)) from None
 
@@ -81,21 +98,28 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def _explained(complaint: str, data: Any) -> ValueError:
+def _explained(complaint: str, data: Any, root: type) -> ValueError:
     """Put msgspec's complaint in a user's words, with the value that caused it."""
     match = _COMPLAINT.fullmatch(complaint)
     assert match
     cause, place = match[1], match[2] or ""
-    value, kinds = data, [inspect.type_info(Scenario)]
+    value, kinds = data, [inspect.type_info(root)]
     for key, index in _STEP.findall(place):
         if not key and not index:
-            key = _failing_key(value, data, complaint)
+            key = _failing_key(value, data, root, complaint)
             place = place.replace("[...]", f".{key}", 1)
         value, kinds = value[int(index) if index else key], list(_inside(kinds, key))
 
     if field := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-        keys = [each.encode_name for kind in kinds if isinstance(kind, inspect.StructType) for each in kind.fields]
-        cause = str(unknown("key", field[1], keys))
+        tables = [kind for kind in kinds if isinstance(kind, inspect.StructType)]
+        tables = [kind for kind in tables if value.get("type", kind.tag) == kind.tag or kind.tag is None]
+        cause = str(unknown("key", field[1], [each.encode_name for table in tables for each in table.fields]))
+    elif cause.startswith("Invalid value") and place.endswith(".type"):
+        cause = str(unknown("command", str(value), [command.__name__ for command in get_args(AnyCommand)]))
+    elif cause.startswith("Invalid enum value"):
+        choices = [f"{choice!r}" for kind in kinds if isinstance(kind, inspect.LiteralType) for choice in kind.values]
+        numbers = ["a number" for kind in kinds if isinstance(kind, inspect.FloatType)]
+        cause = f"must be {' or '.join(numbers + choices)}, not {shown(value)}"
     elif field := re.fullmatch(r"Object missing required field `(.*)`", cause):
         cause = f"the key {field[1]!r} is missing"
     elif bound := re.fullmatch(r"Expected `\w+` (of length )?([<>]=?) (\S+)", cause):
@@ -109,13 +133,13 @@ def _explained(complaint: str, data: Any) -> ValueError:
     return PlacedError(f"{place}: {cause}") if place else ValueError(cause)
 
 
-def _failing_key(table: dict[str, Any], data: object, complaint: str) -> str:
+def _failing_key(table: dict[str, Any], data: object, root: type, complaint: str) -> str:
     """msgspec does not say which entry of a table it means, so try each alone."""
     for key, entry in list(table.items()):
         table.clear()
         table[key] = entry
         try:
-            msgspec.convert(data, Scenario, strict=False)
+            msgspec.convert(data, root, strict=False)
         except msgspec.ValidationError as error:
             if str(error) == complaint:
                 break
@@ -127,8 +151,15 @@ def _inside(kinds: list[inspect.Type], key: str) -> Iterator[inspect.Type]:
     for kind in kinds:
         if isinstance(kind, inspect.StructType):
             inner = [field.type for field in kind.fields if field.encode_name == key]
+        elif isinstance(kind, inspect.DictType):
+            inner = [kind.value_type]
         else:
             inner = [kind.item_type] if isinstance(kind, inspect.ListType) else []
         for each in inner:
-            each = each.type if isinstance(each, inspect.Metadata) else each
-            yield from each.types if isinstance(each, inspect.UnionType) else [each]
+            yield from _alternatives(each)
+
+
+def _alternatives(kind: inspect.Type) -> list[inspect.Type]:
+    if isinstance(kind, inspect.UnionType):
+        return [alternative for each in kind.types for alternative in _alternatives(each)]
+    return _alternatives(kind.type) if isinstance(kind, inspect.Metadata) else [kind]

@@ -5,21 +5,25 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, structs
 
-from hoistway.actors.layout import GroupSpec, Layout, car_address, stop_address
+from hoistway.actors.layout import DEFAULT_CLASS, CarSpec, GroupSpec, Layout, car_address, queue_station, stop_address
+from hoistway.actors.routing import Router
 from hoistway.actors.traffic import Arrival
-from hoistway.inputs.building import plan_groups, plan_layout
-from hoistway.inputs.errors import at, in_file
+from hoistway.inputs.building import plan_classes, plan_groups, plan_layout
+from hoistway.inputs.context import Context
+from hoistway.inputs.errors import at, in_file, unknown
+from hoistway.inputs.events import CommandChecker, Event
 from hoistway.inputs.loading import ScenarioLike, checked, load_scenario
 from hoistway.inputs.scenario import Scenario
-from hoistway.inputs.text import Names, clean_name
-from hoistway.inputs.times import Start, parse_length, parse_start
-from hoistway.inputs.traffic import Sources, positive_length
+from hoistway.inputs.sources import Sources
+from hoistway.inputs.text import Classes, Names, clean_name
+from hoistway.inputs.times import Start, parse_length, parse_start, positive_length
+from hoistway.inputs.unserved import unserved_notices
 from hoistway.runtime import to_us
 
 OwnSources = Mapping[str, Iterable[Arrival]]
 
 
-class Plan(Struct, frozen=True):
+class Plan(Struct, frozen=True, kw_only=True):
     scenario: Scenario
     name: str
     start: Start
@@ -28,20 +32,24 @@ class Plan(Struct, frozen=True):
     cooldown_us: int
     layout: Layout
     groups: list[GroupSpec]
+    router: Router
     sources: Sources
+    commands: CommandChecker
+    events: list[Event]
     targets: dict[str, list[str]]
+    notices: list[str]
 
     @property
-    def cars(self) -> list[str]:
-        return [car.name for group in self.groups for car in group.cars]
+    def cars(self) -> list[CarSpec]:
+        return [car for group in self.groups for car in group.cars]
 
 
-def make_plan(given: ScenarioLike, seed: int | None = None, own_sources: OwnSources | None = None) -> Plan:
-    """Raises `InputError` for the first thing that is wrong."""
+def make_plan(given: ScenarioLike, own_sources: OwnSources | None = None, **changes: object) -> Plan:
+    """`changes` that are not None replace keys of the scenario. Raises `InputError` for the first thing wrong."""
     with in_file(os.fspath(given) if isinstance(given, str | os.PathLike) else "scenario"):
-        scenario = load_scenario(given) if isinstance(given, str | os.PathLike) else checked(given)
-        if seed is not None:
-            scenario = checked(structs.replace(scenario, seed=seed))
+        scenario = load_scenario(given) if isinstance(given, str | os.PathLike) else checked(given, Scenario)
+        if changes := {key: value for key, value in changes.items() if value is not None}:
+            scenario = checked(structs.replace(scenario, **changes), Scenario)
         return _plan(scenario, own_sources or {})
 
 
@@ -58,39 +66,81 @@ def _plan(scenario: Scenario, own_sources: OwnSources) -> Plan:
         cooldown = parse_length(scenario.cooldown)
     with at("building"):
         layout = plan_layout(scenario.building)
-    groups = plan_groups(scenario.groups, layout)
+    groups, spellings = plan_groups(scenario.groups, layout), Classes()
+    router = Router(layout, groups, classes := plan_classes(scenario.classes, spellings, layout, groups))
     with at("busy_periods"):
-        targets = _targets(scenario.busy_periods.sets, layout, groups)
+        targets = _targets(scenario.busy_periods.sets, router, groups)
+    commands = CommandChecker(layout, groups, start)
+    events = commands.scheduled(scenario.events)
+    context = Context(layout, start, duration, spellings, classes)
+    sources = _sources(scenario, own_sources, context, router)
 
-    sources = Sources(layout, start, duration, scenario.seed)
-    for index, traffic in enumerate(scenario.traffic):
-        with at(f"traffic[{index}]"):
-            sources.add_planned(traffic)
-    for own, source in own_sources.items():
-        with at(f"sources[{own!r}]"):
-            sources.add_own(own, source)
-
-    length = duration or (sources.last_listed if scenario.traffic and not own_sources else None)
+    length = duration or (sources.last_arrival if scenario.traffic and not own_sources else None)
     if length is not None and 0 < warmup + cooldown >= length:
         with at("warmup" if warmup >= cooldown else "cooldown"):
             raise ValueError(
                 f"warmup ({warmup:g} s) and cooldown ({cooldown:g} s) leave nothing to measure"
                 f" of a duration of {length:g} s"
             )
-    duration_us = None if duration is None else to_us(duration)
-    return Plan(scenario, name, start, duration_us, to_us(warmup), to_us(cooldown), layout, groups, sources, targets)
+    if duration and (late := sum(due_us > to_us(duration) for due_us, _ in events)) and late == len(events):
+        context.notices.append("every event is after duration ends; if they are times of day, set start")
+    return Plan(
+        scenario=scenario,
+        name=name,
+        start=start,
+        duration_us=None if duration is None else to_us(duration),
+        warmup_us=to_us(warmup),
+        cooldown_us=to_us(cooldown),
+        layout=layout,
+        groups=groups,
+        router=router,
+        sources=sources,
+        commands=commands,
+        events=events,
+        targets=targets,
+        notices=context.notices,
+    )
 
 
-def _targets(sets: Mapping[str, list[str]], layout: Layout, groups: list[GroupSpec]) -> dict[str, list[str]]:
-    stops = [stop_address(stop) for stop in layout.names]
-    cars = [car_address(car.name) for group in groups for car in group.cars]
-    whole = {"building": stops + cars, "waiting": stops}
-    single = {station: [station] for station in stops + cars}
-    stations = Names("station", single)
-    for given, members in sets.items():
+def _sources(scenario: Scenario, own_sources: OwnSources, context: Context, router: Router) -> Sources:
+    sources = Sources(context, scenario.seed)
+    for index, traffic in enumerate(scenario.traffic):
+        with at(f"traffic[{index}]"):
+            sources.add_planned(traffic)
+    for name, source in own_sources.items():
+        with at(f"sources[{name!r}]"):
+            sources.add_own(name, source)
+    for name, source in sources.by_name.items():
+        context.notices += unserved_notices(name, source, router)
+    for name in dict.fromkeys(context.spellings.values()):
+        # Any class may go undeclared, but one that is nearly a declared one is probably a slip.
+        if name not in (DEFAULT_CLASS, *context.classes) and "did you mean" in str(
+            hint := unknown("class", name, context.classes)
+        ):
+            context.notices.append(f"{hint} Its riders are ordinary ones")
+    return sources
+
+
+def _targets(sets: Mapping[str, list[str]], router: Router, groups: list[GroupSpec]) -> dict[str, list[str]]:
+    """The stations of each target. A stop that groups share has one station for each, and its own for the rest."""
+    stops = {stop_address(stop): [stop_address(stop)] for stop in router.layout.names}
+    cars: dict[str, list[str]] = {}
+    banks = {}
+    for group in groups:
+        own_cars = {car_address(car.name): [car_address(car.name)] for car in group.cars}
+        cars |= own_cars
+        banks[f"group:{group.name}"] = bank = list(own_cars)
+        for stop in sorted(group.serves):
+            shared = stop in router.shared_stops
+            bank.append(queue_station(stop, group.name) if shared else stop_address(stop))
+            stops[stop_address(stop)] += bank[-1:] if shared else []
+    waiting = [station for stations in stops.values() for station in stations]
+    wide, narrow = {"building": waiting + list(cars), "waiting": waiting}, banks | stops | cars
+    members = Names("station", narrow)
+    for given, names in sets.items():
         with at("sets"):
-            if (name := clean_name(given)) in whole or name in single:
+            if (name := clean_name(given)) in wide or name in narrow:
                 raise ValueError(f"there is already a target named {name!r}")
             with at(name):
-                whole[name] = [stations[member] for member in members]
-    return whole | single
+                wide[name] = [station for each in names for station in narrow[members[each]]]
+    return wide | narrow

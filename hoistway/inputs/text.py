@@ -1,8 +1,9 @@
 """Text as people save and type it."""
 
+import io
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -11,6 +12,8 @@ from hoistway.inputs import limits
 from hoistway.inputs.errors import shown, unknown
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# The apostrophe that keeps a spreadsheet from running a name as a formula.
+_GUARD = re.compile(r"^'(?=[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,9})(?:[.,]0+)?")
 
 
@@ -27,6 +30,11 @@ def read_text(path: Path, most_bytes: int) -> str:
         raise ValueError("this is not text; save it as UTF-8")
     # Valid UTF-8 is never an accident, though a short table may look more like a language when misread.
     return str(max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset))
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """Lines with their ends, as the csv module wants them."""
+    return io.StringIO(text, newline="")
 
 
 def clean_name(name: str | int) -> str:
@@ -57,6 +65,9 @@ class Names(dict[str | int, str]):
                 raise ValueError(f"{kind} names must differ in more than case or spacing: {name!r} is used twice")
             self._folded[key] = name
 
+    def knows(self, typed: str) -> bool:
+        return fold(typed) in self._folded
+
     def __missing__(self, typed: str | int) -> str:
         if (key := fold(typed)) not in self._folded:
             raise unknown(self._kind, str(typed).strip(), self._folded.values())
@@ -74,6 +85,6 @@ class Classes(dict[str, str]):
         if (key := fold(typed)) not in self._folded:
             if len(self._folded) == limits.CLASSES:
                 raise ValueError(f"there are more than {limits.CLASSES} classes of rider, which is the limit")
-            self._folded[key] = clean_name(typed)
+            self._folded[key] = clean_name(_GUARD.sub("", typed))
         name = self[typed] = self._folded[key]
         return name

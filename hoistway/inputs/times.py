@@ -108,6 +108,12 @@ def parse_length(value: float | str) -> float:
     return seconds
 
 
+def positive_length(value: float | str) -> float:
+    if (seconds := parse_length(value)) < 1e-6:
+        raise ValueError(f"must be more than 0, and at least a microsecond, not {shown(value)}")
+    return seconds
+
+
 def parse_moment(value: float | str, start: Start) -> float:
     """Seconds into the run. A clock reading is a time of day; anything else is a length of time since the start."""
     if ":" not in str(value):

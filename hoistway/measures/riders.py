@@ -1,0 +1,170 @@
+"""What riders experienced: overall, and by class, stop, group and five-minute slot."""
+
+import numpy as np
+from msgspec import Struct, structs
+from numpy.typing import NDArray
+
+from hoistway.actors.recorder import ABANDONED, DELIVERED, NEVER, OUTCOMES, STRANDED, TRANSFERRED, UNSERVED
+from hoistway.measures.statistics import (
+    SLOT_US,
+    Array,
+    Level,
+    Statistics,
+    Window,
+    by_slot,
+    largest,
+    overlaps,
+    statistics,
+)
+from hoistway.runtime import US_PER_S, to_seconds
+
+LONG_WAITS_S = (30, 60, 90)
+
+
+class Counts(Struct, frozen=True):
+    """Riders over the whole run. The last three add up to the first."""
+
+    arrived: int
+    delivered: int
+    abandoned: int
+    unserved: int
+
+
+class WorstSlot(Struct, frozen=True):
+    """The five minutes, from `start` seconds into the run, whose arrivals had the longest mean wait."""
+
+    start: float
+    mean_wait: float
+
+
+class Measures(Struct, frozen=True):
+    """Wait and transit are over legs; time to destination and journey over trips. None counts those who gave up."""
+
+    riders: Counts
+    wait: Statistics
+    transit: Statistics
+    time_to_destination: Statistics
+    journey: Statistics
+    waits_over: dict[int, float | None]
+    worst_five_minutes: WorstSlot | None
+    queue: Level
+    handling_capacity: Level
+
+
+class Legs:
+    """A run's records, with what is needed to see them as trips."""
+
+    def __init__(self, records: NDArray[np.void], window: Window, ended_us: int) -> None:
+        self.records = records
+        self.window = window
+        riders, outcomes = records["rider"], records["outcome"]
+        self.first = np.searchsorted(riders, riders)
+        self.rode = (outcomes == DELIVERED) | (outcomes == TRANSFERRED)
+        # When each stopped waiting. Those turned away at once never began to.
+        stranded = np.isin(records["reason"], STRANDED)
+        self.left_us = np.select(
+            [self.rode, stranded, outcomes == ABANDONED],
+            [records["boarded_us"], ended_us, records["served_us"]],
+            records["arrived_us"],
+        )
+
+    def overall(self) -> Measures:
+        return self.by(np.zeros(len(self.records), np.intp), 1)[0]
+
+    def by(self, keys: Array, count: int) -> list[Measures]:
+        """A leg counts under its own key, and a trip under its first leg's."""
+        keys = keys.astype(np.intp)
+        return self._measures(keys, count, self.first, self.records["outcome"], self._measured())
+
+    def by_group(self, count: int) -> list[Measures]:
+        """Each leg counts as a trip of its own, and one that ends in a change of car as delivered."""
+        outcomes = np.where(self.rode, DELIVERED, self.records["outcome"])
+        keys = np.where(self.records["group"] == NEVER, count, self.records["group"]).astype(np.intp)
+        return self._measures(keys, count + 1, np.arange(len(keys)), outcomes, self._measured())[:count]
+
+    def by_slot(self) -> dict[int, Measures]:
+        """By the slot of arrival, warm-up included. The queue and the riders carried are those during the slot."""
+        arrived, boarded = self.records["arrived_us"], self.records["boarded_us"][self.rode] // SLOT_US
+        slots = np.union1d(arrived // SLOT_US, boarded)
+        keys = np.searchsorted(slots, arrived // SLOT_US)
+        each = self._measures(keys, len(slots), self.first, self.records["outcome"], np.ones(len(keys), bool))
+        carried = np.bincount(np.searchsorted(slots, boarded), minlength=len(slots)).tolist()
+        return {
+            slot: structs.replace(measures, queue=queue, handling_capacity=Level(riders, riders))
+            for slot, measures, queue, riders in zip(slots.tolist(), each, self._queues_in(slots), carried, strict=True)
+        }
+
+    def _measured(self) -> Array:
+        return self.window.holds(self.records["arrived_us"][self.first])
+
+    def _measures(self, keys: Array, count: int, first: Array, outcomes: Array, measured: Array) -> list[Measures]:
+        records = self.records
+        arrived, served, opened = records["arrived_us"], records["served_us"], records["opened_us"]
+        legs, trips = measured & self.rode, measured & (outcomes == DELIVERED)
+        waits, leg_keys, trip_keys, began = (served - arrived)[legs], keys[legs], keys[first], arrived[first]
+        endings = np.bincount(trip_keys * len(OUTCOMES) + outcomes, minlength=count * len(OUTCOMES))
+        counts = endings.reshape(count, len(OUTCOMES))[:, [DELIVERED, ABANDONED, UNSERVED]].tolist()
+        return list(
+            map(
+                Measures,
+                [Counts(sum(row), *row) for row in counts],
+                statistics(waits, leg_keys, count),
+                statistics((opened - served)[legs], leg_keys, count),
+                statistics((opened - began)[trips], trip_keys[trips], count),
+                statistics((records["alighted_us"] - began)[trips], trip_keys[trips], count),
+                _long_waits(waits, leg_keys, count),
+                _worst_slots(arrived[legs], waits, leg_keys, count),
+                self._queues(keys, count),
+                self._carried(keys, count),
+            )
+        )
+
+    def _queues(self, keys: Array, count: int) -> list[Level]:
+        window = self.window
+        if not window.length_us:
+            return [Level()] * count
+        starts, ends = (
+            np.clip(us, window.start_us, window.end_us) for us in (self.records["arrived_us"], self.left_us)
+        )
+        owners, _, waiting = overlaps(starts, ends, keys)
+        means = np.bincount(keys, ends - starts, count) / window.length_us
+        return list(map(Level, means.tolist(), largest(waiting, owners, count).tolist()))
+
+    def _queues_in(self, slots: Array) -> list[Level]:
+        if not len(slots):
+            return []
+        _, instants, waiting = overlaps(self.records["arrived_us"], self.left_us, np.zeros(len(self.records), np.intp))
+        area = np.append(0.0, np.cumsum(waiting[:-1] * np.diff(instants), dtype=float))
+        means = (
+            np.interp((slots + 1) * SLOT_US, instants, area) - np.interp(slots * SLOT_US, instants, area)
+        ) / SLOT_US
+        at_start = np.append(0, waiting)[np.searchsorted(instants, slots * SLOT_US, "right")]
+        listed = np.isin(instants // SLOT_US, slots)
+        most = largest(waiting[listed], np.searchsorted(slots, instants[listed] // SLOT_US), len(slots))
+        return list(map(Level, means.tolist(), np.maximum(most, at_start).tolist()))
+
+    def _carried(self, keys: Array, count: int) -> list[Level]:
+        if not self.window.length_us:
+            return [Level()] * count
+        boarded = self.records["boarded_us"]
+        counted = self.rode & self.window.holds(boarded)
+        owners, _, riders, _ = by_slot(boarded[counted], boarded[counted], keys[counted])
+        means = np.bincount(keys[counted], minlength=count) * SLOT_US / max(SLOT_US, self.window.length_us)
+        return list(map(Level, means.tolist(), largest(riders, owners, count).tolist()))
+
+
+def _long_waits(waits_us: Array, keys: Array, count: int) -> list[dict[int, float | None]]:
+    over = [np.bincount(keys[waits_us > seconds * US_PER_S], minlength=count).tolist() for seconds in LONG_WAITS_S]
+    return [
+        {seconds: longer / size if size else None for seconds, longer in zip(LONG_WAITS_S, longs, strict=True)}
+        for size, *longs in zip(np.bincount(keys, minlength=count).tolist(), *over, strict=True)
+    ]
+
+
+def _worst_slots(arrived_us: Array, waits_us: Array, keys: Array, count: int) -> list[WorstSlot | None]:
+    owners, slots, sizes, totals = by_slot(arrived_us, waits_us, keys)
+    means = totals / sizes
+    worst: list[WorstSlot | None] = [None] * count
+    for cell in np.flatnonzero(means == largest(means, owners, count)[owners])[::-1].tolist():
+        worst[owners[cell]] = WorstSlot(to_seconds(int(slots[cell]) * SLOT_US), to_seconds(float(means[cell])))
+    return worst
