@@ -9,11 +9,12 @@ from hoistway.runtime import Actor, InstantSettled, Message, Started, on, subscr
 
 
 class PopulationChanged(Message, frozen=True):
-    """A population delta: a station gained or lost riders of one class."""
+    """A population delta: a station gained or lost riders of one class. Their `source`, if given, lost as many."""
 
     station: str
     rider_class: str
     change: int
+    source: str | None = None
 
 
 class WarmupEnded(Message, frozen=True):
@@ -55,7 +56,10 @@ class BusyPeriodActor(Actor):
     def count(self, delta: PopulationChanged) -> None:
         if delta.rider_class not in self._classes:
             self._add_class(delta.rider_class)
-        if self.tracker.track(delta.station, delta.rider_class, delta.change, self.clock.now_us):
+        tracker, now_us = self.tracker, self.clock.now_us
+        if delta.source is not None:
+            tracker.track(delta.source, delta.rider_class, -delta.change, now_us)
+        if tracker.track(delta.station, delta.rider_class, delta.change, now_us):
             self.notify_when_settled(last=True)
 
     @on(InstantSettled)

@@ -52,6 +52,7 @@ class Elevator(Actor):
 
     def resume(self, state: CarState) -> None:
         self.state = state
+        self._leaving_us = state.spec.leaving_us
         self._flights = flights_between(self._layout.positions, state.motion)
 
     # Calls
@@ -180,8 +181,9 @@ class Elevator(Actor):
                 free_us += transfer_us
                 together.append(ride)
             self.at_us(free_us, RidersAlighted(spec.name, stop, together, now_us))
+        closes_us = open_us + spec.door_dwell_us
         # Even doors that take no time stay open for the whole of this instant.
-        self._close_at(max(free_us, open_us + spec.door_dwell_us, now_us + 1))
+        self._close_at(free_us if free_us > closes_us else closes_us if closes_us > now_us else now_us + 1)
         self.send(self._dispatcher, CarOpened(spec.name, stop, heading))
         if spec.mode is _NORMAL:
             offer = BoardingOffered(spec.name, heading, room_kg, room_places, free_us, state.closes_us)
@@ -192,7 +194,7 @@ class Elevator(Actor):
     def _close_at(self, closes_us: int) -> None:
         state = self.state
         state.closes_us = closes_us
-        state.ends_us = ends_us = closes_us + state.spec.leaving_us
+        state.ends_us = ends_us = closes_us + self._leaving_us
         state.timer = self.at_us(ends_us, _VISIT_ENDED)
 
     @on(KeepDoorsOpen)
@@ -204,8 +206,8 @@ class Elevator(Actor):
     @on(RidersBoarded)
     def take_in(self, boarded: RidersBoarded) -> None:
         state, number, now_us = self.state, self._layout.number, self.clock.now_us
-        opened_us, weight, counted = state.since_us, 0.0, self.has_subscribers(PopulationChanged)
-        buttons = []
+        opened_us, weight, buttons = state.since_us, 0.0, []
+        classes: dict[str, int] = {}
         for rider in boarded.riders:
             served_us = opened_us if opened_us > rider.arrived_us else rider.arrived_us
             ride = Ride(rider, served_us, now_us, boarded.space, boarded.transfer_us)
@@ -217,9 +219,10 @@ class Elevator(Actor):
                 state.car_calls |= 1 << destination
                 buttons.append(rider.destination)
             weight += rider.weight
-            if counted:
-                self.publish(PopulationChanged(boarded.station, rider.rider_class, -1))
-                self.publish(PopulationChanged(self.name, rider.rider_class, 1))
+            classes[rider.rider_class] = classes.get(rider.rider_class, 0) + 1
+        if self.subscribers[PopulationChanged]:
+            for rider_class in classes:
+                self.publish(PopulationChanged(self.name, rider_class, classes[rider_class], boarded.station))
         state.heading = UP if destination > state.at else DOWN
         state.parking = None
         state.add_load(len(boarded.riders), len(boarded.riders) * boarded.space, weight)
@@ -228,16 +231,18 @@ class Elevator(Actor):
     @on(RidersAlighted)
     def let_out(self, alighted: RidersAlighted) -> None:
         weight = places = 0.0
-        counted = self.has_subscribers(PopulationChanged)
+        classes: dict[str, int] = {}
         self.publish(alighted)
         for ride in alighted.rides:
             rider = ride.rider
             weight += rider.weight
             places += ride.space
-            if counted:
-                self.publish(PopulationChanged(self.name, rider.rider_class, -1))
+            classes[rider.rider_class] = classes.get(rider.rider_class, 0) - 1
             if rider.bound_for != alighted.stop:
                 self.send(self._layout.addresses[alighted.stop], RiderSteppedOut(rider))
+        if self.subscribers[PopulationChanged]:
+            for rider_class in classes:
+                self.publish(PopulationChanged(self.name, rider_class, classes[rider_class]))
         self.state.add_load(-len(alighted.rides), -places, -weight)
 
     # Commands
@@ -257,6 +262,7 @@ class Elevator(Actor):
             state.spec = spec
             state.specs.append((self.clock.now_us, spec))
             state.add_load(0, 0.0, 0.0)
+            self.resume(state)
         self._reconsider()
 
     @on(SendCar)

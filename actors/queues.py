@@ -42,7 +42,7 @@ class Queue(Struct):
     def take_those_who_fit(self, doorway: Doorway, most: int) -> list[Rider]:
         riders, space, crowd_limit = self.riders, self.traits.space, self.traits.crowd_limit
         end = self.head
-        last = min(len(riders), end + most)
+        last = end + most if end + most < len(riders) else len(riders)
         while end < last and riders[end].weight <= doorway.room_kg + _SLACK and space <= doorway.room_places + _SLACK:
             if crowd_limit is not None and doorway.fullness > crowd_limit + _SLACK:
                 break

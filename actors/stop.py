@@ -7,6 +7,7 @@ from hoistway.actors.layout import (
     DOWN,
     ORDINARY,
     UP,
+    CarSpec,
     Conditions,
     Mode,
     Traits,
@@ -82,10 +83,11 @@ class Stop(Actor):
                     self.publish(RiderUnserved(rider, reason))
                     return
                 place = self._place(None, rider.bound_for, traits)
-        if self.has_subscribers(PopulationChanged):
+        if self.subscribers[PopulationChanged]:
             self.publish(PopulationChanged(place[0].station, rider.rider_class, 1))
         self._enqueue(rider, place)
-        self._call_or_board(place[0], place[1])
+        if len(place[1].riders) == 1:
+            self._call_or_board(place[0], place[1])
 
     @on(RiderSteppedOut)
     def start_walk(self, stepped: RiderSteppedOut) -> None:
@@ -98,7 +100,8 @@ class Stop(Actor):
     @on(WalkEnded)
     def end_walk(self, walked: WalkEnded) -> None:
         button, queue, _ = self._requeue(walked.rider, self.name, None)
-        self._call_or_board(button, queue)
+        if len(queue.riders) == 1:
+            self._call_or_board(button, queue)
 
     @on(BoardingOffered)
     def board(self, offer: BoardingOffered) -> None:
@@ -107,21 +110,21 @@ class Stop(Actor):
             return
         doorway = Doorway(car, offer.heading, offer.room_kg, offer.room_places, offer.free_us, offer.closes_us)
         doorways = state.doorways
-        if doorways:
-            doorways[:] = [each for each in doorways if each.closes_us > now_us]
+        while doorways and doorways[0].closes_us <= now_us:
+            del doorways[0]
         doorways.append(doorway)
-        if not (buttons := [button for button in state.buttons if button.lit and button.suits(doorway)]):
-            return
-        lines = [(queue, button) for button in buttons for queue in button.queues if queue.riders]
-        if len(lines) > 1:
-            lines.sort(key=_first_in_line)
-        direction, dispatcher = lines[0][1].direction, dispatcher_address(car.group)
-        self._admit_in_turn([line for line in lines if line[1].direction == direction], doorway)
-        for button in buttons:
-            if button.direction == direction:
-                self.send(dispatcher, CallAnswered(self._stop, direction, button.cars, car.name))
-                button.lit = False
-                self._match_light(button, car.name)
+        lines = []
+        for button in state.buttons:
+            if button.lit and button.suits(doorway):
+                for queue in button.queues:
+                    if queue.riders:
+                        lines.append((queue, button))
+        if len(lines) == 1:
+            queue, button = lines[0]
+            self._admit(queue, button, doorway, len(queue.riders))
+            self._answer(button, car)
+        elif lines:
+            self._admit_in_turn(lines, doorway)
 
     @on(DoorsHeld)
     def extend_offer(self, held: DoorsHeld) -> None:
@@ -235,10 +238,10 @@ class Stop(Actor):
             queue.timer = self.at_us(queue.riders[queue.head].arrived_us + (queue.traits.patience_us or 0), ended)
 
     def _call_or_board(self, button: Button, queue: Queue) -> None:
-        if len(queue.riders) == 1:
-            left_by = self._board_open_cars(button, queue) if self.state.doorways else None
-            if queue.riders:
-                self._match_light(button, left_by)
+        """For the first in a queue. Anyone behind them has only to wait."""
+        left_by = self._board_open_cars(button, queue)
+        if queue.riders:
+            self._match_light(button, left_by)
 
     def _board_open_cars(self, button: Button, queue: Queue) -> str | None:
         """Returns a car that turned someone away, if any did."""
@@ -259,20 +262,30 @@ class Stop(Actor):
             call = self._stop, button.direction, button.cars
             self.send(dispatcher_address(button.group), CallMade(*call, left_by) if wanted else CallCancelled(*call))
 
+    def _answer(self, button: Button, car: CarSpec) -> None:
+        """The light goes out, and anyone left behind presses again."""
+        self.send(dispatcher_address(car.group), CallAnswered(self._stop, button.direction, button.cars, car.name))
+        button.lit = False
+        self._match_light(button, car.name)
+
     def _admit_in_turn(self, lines: list[tuple[Queue, Button]], doorway: Doorway) -> None:
-        while len(lines) > 1:
+        """From several queues, in order of arrival. The first in line decides the way of a car that has none."""
+        direction = min(lines, key=_first_in_line)[1].direction
+        lines = [line for line in lines if line[1].direction == direction]
+        buttons = {id(button): button for _, button in lines}
+        while lines:
             queue, button = line = min(lines, key=_first_in_line)
             if not (self._admit(queue, button, doorway, 1) and queue.riders):
                 lines = [other for other in lines if other is not line]
-        queue, button = lines[0]
-        self._admit(queue, button, doorway, len(queue.riders))
+        for button in buttons.values():
+            self._answer(button, doorway.car)
 
     def _admit(self, queue: Queue, button: Button, doorway: Doorway, most: int) -> bool:
         """Give places to those who fit, up to `most`. Each is aboard when their transfer ends."""
         if not (admitted := queue.take_those_who_fit(doorway, most)):
             return False
         traits, car = queue.traits, car_address(doorway.car.name)
-        free_us = max(doorway.free_us, self.clock.now_us)
+        free_us = doorway.free_us if doorway.free_us > self.clock.now_us else self.clock.now_us
         transfer_us = doorway.car.transfer_us if traits.transfer_us is None else traits.transfer_us
         for riders in ([rider] for rider in admitted) if transfer_us else (admitted,):
             free_us += transfer_us

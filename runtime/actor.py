@@ -1,6 +1,6 @@
 """What the author of an actor uses: handlers, sending, timers, topics and the settled notice."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sized
 from heapq import heappush
 from typing import Any, TypeVar
 
@@ -35,16 +35,18 @@ def _marker(kinds: tuple[type[Message], ...], subscribed: bool) -> Callable[[Met
 class Actor:
     """State plus handlers. Keep whatever changes in one Struct, `self.state`, so that a run is plain data.
 
-    `name` and `clock` are set, and the methods below work, once the actor has been added to a runtime.
+    The attributes are set, and the methods below work, once the actor has been added to a runtime.
     """
 
     name: str
     clock: Clock
+    subscribers: Mapping[type[Message], Sized]  # Empty for a type of fact that is not worth building.
 
     def attach(self, name: str, clock: Clock, post: Post) -> None:
         """Called by `Runtime.add`."""
         self.name = name
         self.clock = clock
+        self.subscribers = post.topics
         self._post = post
 
     def handlers(self) -> Iterator[tuple[type[Message], Handler, bool]]:
@@ -83,10 +85,6 @@ class Actor:
             put = route.put
             put(message)
             post.turns.append(route.turn)
-
-    def has_subscribers(self, kind: type[Message]) -> bool:
-        """Whether a fact of this type is worth building."""
-        return bool(self._post.topics[kind])
 
     def after(self, seconds: float, message: Message, to: str | None = None) -> int:
         """Set a timer that delivers a message, to this actor unless told otherwise. Returns what `cancel` takes."""

@@ -117,7 +117,9 @@ class Dispatcher(Actor):
             buttons.append(button := self._number[name])
             car.car_calls |= 1 << button
             car.heading = UP if button > car.at else DOWN
-        riders = max(len(buttons) or 1, (loaded.load_kg - car.load_kg) / STANDARD_RIDER_KG)
+        riders = (loaded.load_kg - car.load_kg) / STANDARD_RIDER_KG
+        if riders < (fewest := len(buttons) or 1):
+            riders = fewest
         self.state.demand.note(now, car.at, car.heading, riders, buttons)
         car.load_kg = loaded.load_kg
         car.route = car.parking = None

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import date
+from operator import itemgetter
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from hoistway.inputs import limits
 from hoistway.inputs.errors import shown
 from hoistway.inputs.header import Column
-from hoistway.inputs.table import Table
+from hoistway.inputs.table import Cells, Table
 from hoistway.inputs.times import (
     DAY_S,
     SECONDS_IN,
@@ -51,8 +52,8 @@ def numbers(
     marks = [decimal] if decimal else _possible_marks(cells, table.header.delimiter) if plain is None else []
     if marks == ["."]:
         plain = _plain(cells)
-    elif marks == [","] and "." not in "".join(cells):
-        plain = _plain([cell.replace(",", ".") for cell in cells])
+    elif marks == [","] and not cells.hold("."):
+        plain = _plain(cells.replaced(",", "."))
     if plain is not None:
         return plain * table.header.factors.get(name, 1.0)
 
@@ -87,13 +88,13 @@ def check_range(table: Table, name: str, within: NDArray[np.bool_], words: str) 
 
 def counts(table: Table, name: str, decimal: DecimalMark | None) -> Floats:
     """A column of riders or trips, in which an empty cell or a dash is none."""
-    table.cells[name] = ["" if cell.strip() in ("-", "\N{EN DASH}") else cell for cell in table.cells[name]]
+    table.cells[name] = table.cells[name].mapped(lambda cell: "" if cell.strip() in ("-", "\N{EN DASH}") else cell)
     values = numbers(table, name, decimal, {}, empty=0.0)
     check_range(table, name, (values >= 0) & (values <= 1e12), "0 or more, and finite")
     return values
 
 
-def _plain(cells: list[str]) -> Floats | None:
+def _plain(cells: Cells) -> Floats | None:
     try:
         return np.fromiter(map(float, cells), float, len(cells))
     except ValueError:
@@ -106,10 +107,10 @@ def _digits_and_unit(cell: str) -> tuple[str, str]:
     return digits.strip(), text[len(digits) :]
 
 
-def _possible_marks(cells: list[str], delimiter: str) -> list[DecimalMark]:
+def _possible_marks(cells: Cells, delimiter: str) -> list[DecimalMark]:
     """The decimal mark, as shown by the first cell that only one mark can explain."""
     marked = whole = False
-    for cell in cells:
+    for cell in cells if cells.hold(".") or cells.hold(",") else ():
         if "." in cell or "," in cell:
             digits, _ = _digits_and_unit(cell)
             fitting: list[DecimalMark] = [mark for mark in (".", ",") if _NUMBER[mark].fullmatch(digits)]
@@ -118,8 +119,7 @@ def _possible_marks(cells: list[str], delimiter: str) -> list[DecimalMark]:
             marked = True
         else:
             whole = True
-    commas = marked and any("," in cell for cell in cells)
-    if commas:
+    if cells.hold(","):
         return [","] if delimiter == ";" else [".", ","]
     # Between semicolons, `1.200` among whole numbers may well be twelve hundred.
     return [".", ","] if marked and whole and delimiter == ";" else ["."]
@@ -158,29 +158,42 @@ def _like_spreadsheet_days(values: Floats) -> bool:
 
 def _clock_readings(table: Table, name: str, start: Start) -> tuple[Floats, date | None]:
     """Seconds since the first day's midnight, on the first row's clock."""
-    clocks, days, day_column = table.cells[name], table.cells.get("date"), "date"
-    if split_timestamp(clocks[0])[0]:
-        pairs = list(map(split_timestamp, clocks))
-        days, clocks, day_column = [day for day, _ in pairs], [clock for _, clock in pairs], name
-    first_offset = None
+    cells, seconds = _without_seconds(table.cells[name])
+    days: dict[str, int] = {}
+    offsets: list[int | None] = []
 
-    def on_first_clock(cell: str) -> float:
-        nonlocal first_offset
-        seconds, offset = parse_clock_with_offset(cell)
-        if cell == clocks[0]:
-            first_offset = offset
-        if (offset is None) != (first_offset is None):
-            raise ValueError(f"{shown(cell)} and the first row do not both give an offset from UTC")
-        return seconds - (offset or 0) + (first_offset or 0)
+    def parse(cell: str) -> complex:
+        """The time of day, and the date's number in `days`: one pass over the rows gives both."""
+        day, clock = split_timestamp(cell)
+        moment, offset = parse_clock_with_offset(clock)
+        offsets[:] = offsets or [offset]
+        if (offset is None) != (offsets[0] is None):
+            raise ValueError("this row and the first do not both give an offset from UTC")
+        if days and bool(day) != bool(next(iter(days))):
+            raise ValueError("this row and the first do not both give a date")
+        return complex(moment - (offset or 0) + (offsets[0] or 0), days.setdefault(day, len(days)))
 
-    seconds = table.convert(name, on_first_clock, np.float64, clocks)
-    if days is None:
-        return seconds, None
-    days = [day.strip() for day in days]
+    parsed = table.convert(name, parse, np.complex128, cells)
+    seconds, day_numbers = seconds + parsed.real, parsed.imag.astype(np.intp)
+    if "" in days:
+        if "date" not in table.cells:
+            return seconds, None
+        name, days = "date", {}
+        day_numbers = table.convert(name, lambda day: days.setdefault(day.strip(), len(days)), np.intp)
     try:
-        dates = parse_dates(dict.fromkeys(days), start.day)
+        dates = parse_dates(days, start.day)
     except DateError as error:
-        table.fail(days.index(error.text), day_column, str(error))
+        table.fail(int(np.argmax(day_numbers == days[error.text])), name, str(error))
     first_day = start.day or min(dates.values())
-    midnights = table.convert(day_column, lambda day: (dates[day] - first_day).days * DAY_S, np.float64, days)
-    return seconds + midnights, first_day
+    return seconds + np.array([(dates[day] - first_day).days * DAY_S for day in days])[day_numbers], first_day
+
+
+def _without_seconds(cells: Cells) -> tuple[Cells, Floats]:
+    """Where every cell ends in plain seconds, take those off: far fewer different minutes are then left to parse."""
+    places = len(cells[0].rpartition(":")[2])
+    fraction = f"[.][0-9]{{{places - 3}}}" if places > 3 else ""
+    whole_block = re.compile(rf"(?:[^:\0]*+:[0-5][0-9]:[0-5][0-9]{fraction}(?:\0|\Z))++")
+    if places == 3 or not all(whole_block.fullmatch(block) and block[-1] != "\0" for block in cells.blocks):
+        return cells, np.zeros(len(cells))
+    seconds = np.fromiter(map(float, map(itemgetter(slice(-places, None)), cells)), float, len(cells))
+    return cells.mapped(itemgetter(slice(-places - 1))), seconds

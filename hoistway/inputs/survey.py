@@ -78,9 +78,8 @@ def _take_lengths(table: Table) -> Floats | None:
     if "end" in table.cells:
         name, ends = "end", table.cells["end"]
     elif cells[0].count(":") > 1 and _RANGE.fullmatch(cells[0][:100]) and not split_timestamp(cells[0])[0].count("-"):
-        ranges = [match.groups() if (match := _RANGE.fullmatch(cell[:100])) else (cell, "") for cell in cells]
-        name, ends = "time", [end for _, end in ranges]
-        cells[:] = [start for start, _ in ranges]
+        name, ends = "time", cells.mapped(lambda cell: match[2] if (match := _RANGE.fullmatch(cell[:100])) else "")
+        table.cells["time"] = cells.mapped(lambda cell: match[1] if (match := _RANGE.fullmatch(cell[:100])) else cell)
     else:
         return None
 

@@ -1,8 +1,8 @@
 """A delimited file's cells, and naming the line of a bad one."""
 
 import csv
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
@@ -21,6 +21,32 @@ Value = TypeVar("Value", bound=np.generic)
 _ROWS_AT_ONCE = 256
 
 
+class Cells:
+    """A column's text, in blocks of cells joined by NUL: a million separate strings would take ten times the room."""
+
+    def __init__(self, blocks: list[str], count: int) -> None:
+        self.blocks = blocks
+        self._count = count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(block.split("\0") for block in self.blocks)
+
+    def __getitem__(self, row: int) -> str:
+        return next(islice(self, int(row), None))
+
+    def hold(self, text: str) -> bool:
+        return any(text in block for block in self.blocks)
+
+    def replaced(self, old: str, new: str) -> "Cells":
+        return Cells([block.replace(old, new) for block in self.blocks], self._count)
+
+    def mapped(self, change: Callable[[str], str]) -> "Cells":
+        return Cells(["\0".join(map(change, block.split("\0"))) for block in self.blocks], self._count)
+
+
 class _Parsed(dict[str, object]):
     def __init__(self, parse: Callable[[str], object]) -> None:
         self._parse = parse
@@ -34,12 +60,15 @@ class Table:
     """The wanted columns of a file as text, without its title, header or empty rows."""
 
     def __init__(self, text: str, header: Header, most_rows: int) -> None:
+        if "\0" in text:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise ValueError(f"line {line}: holds a NUL character, which text does not")
         self._text = text
         self.header = header
         self.cells = self._read_cells(most_rows)
 
     def convert(
-        self, name: str, parse: Callable[[str], object], kind: type[Value], cells: Sequence[str] | None = None
+        self, name: str, parse: Callable[[str], object], kind: type[Value], cells: Cells | None = None
     ) -> NDArray[Value]:
         """Parse each different cell of a column once, in order of first appearance."""
         cells = self.cells[name] if cells is None else cells
@@ -61,25 +90,26 @@ class Table:
         lines = islice(lines_of(self._text), self.header.lines, None)
         return csv.reader(lines, delimiter=self.header.delimiter, skipinitialspace=True, strict=True)
 
-    def _read_cells(self, most_rows: int) -> dict[str, list[str]]:
-        cells: dict[str, list[str]] = {name: [] for name in self.header.places}
+    def _read_cells(self, most_rows: int) -> dict[str, Cells]:
+        blocks: dict[str, list[str]] = {name: [] for name in self.header.places}
         needed, width = max(self.header.places.values()) + 1, len(self.header.headings)
-        reader, count = self._reader(), 0
+        reader, count, first = self._reader(), 0, itemgetter(min(self.header.places.values()))
         try:
-            while block := list(islice(reader, _ROWS_AT_ONCE)):
-                rows = [row for row in block if "".join(row).strip()]
-                width = width or (len(rows[0]) if rows else 0)
-                if set(map(len, rows)) != {max(width, needed)}:
+            while rows := list(islice(reader, _ROWS_AT_ONCE)):
+                if set(map(len, rows)) != {width} or width < needed or not all(map(str.strip, map(first, rows))):
+                    rows = [row for row in rows if "".join(row).strip()]
+                    width = width or (len(rows[0]) if rows else 0)
                     for index, row in enumerate(rows):
                         if "".join(row[width:]).strip():
                             self.fail(count + index, None, f"has {len(row)} cells where {width} were expected")
                         row += [""] * (needed - len(row))
-                for name, place in self.header.places.items():
-                    cells[name] += map(itemgetter(place), rows)
+                columns = list(zip(*rows, strict=False))
+                for name, place in self.header.places.items() if rows else ():
+                    blocks[name].append("\0".join(columns[place]))
                 if (count := count + len(rows)) > most_rows:
                     raise ValueError(f"has more than {most_rows:,} rows, which is the limit")
         except csv.Error as error:
             raise ValueError(
                 f"line {self.header.lines + reader.line_num}: {error}; look for an unmatched quote"
             ) from None
-        return cells
+        return {name: Cells(blocks[name], count) for name in blocks}

@@ -4,6 +4,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -14,6 +15,7 @@ from hoistway.inputs.errors import shown, unknown
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 # The apostrophe that keeps a spreadsheet from running a name as a formula.
 _GUARD = re.compile(r"^'(?=[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_PIECE = re.compile(r"(?s:.{1,30000})[^\n]*\n?")
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,9})(?:[.,]0+)?")
 
 
@@ -33,8 +35,8 @@ def read_text(path: Path, most_bytes: int) -> str:
 
 
 def lines_of(text: str) -> Iterator[str]:
-    """Lines with their ends, as the csv module wants them."""
-    return io.StringIO(text, newline="")
+    """Lines with their ends, as the csv module wants them. A piece at a time, as StringIO widens all that it holds."""
+    return chain.from_iterable(io.StringIO(piece[0], newline="") for piece in _PIECE.finditer(text))
 
 
 def clean_name(name: str | int) -> str:

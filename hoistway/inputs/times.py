@@ -61,7 +61,7 @@ def parse_clock_with_offset(text: str) -> tuple[float, int | None]:
 def split_timestamp(text: str) -> tuple[str, str]:
     """The date, which may be empty, and the rest."""
     head, colon, tail = text.partition(":")
-    day = head.rstrip("0123456789")
+    day = head.rstrip("0123456789") if colon else ""
     return day.rstrip("T, ").strip(), head[len(day) :] + colon + tail
 
 
