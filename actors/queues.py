@@ -76,6 +76,7 @@ class Button(Struct):
     direction: int
     cars: tuple[str, ...] | None
     station: str
+    dispatcher: str
     queues: list[Queue] = []
     lit: bool = False
 

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from hoistway.actors.layout import ORDINARY, CarSpec, Conditions, GroupSpec, Layout, Mode, Traits
+from hoistway.actors.layout import ORDINARY, CarSpec, Conditions, GroupSpec, Layout, Mode, Traits, car_address
 from hoistway.actors.motion import flights_between
 from hoistway.runtime import US_PER_S, to_seconds
 
@@ -140,6 +140,7 @@ class Router:
         self.layout = layout
         self.classes = classes
         self._cars = [car for group in groups for car in group.cars]
+        self.addresses = {car.name: car_address(car.name) for car in self._cars}
         served = [group.serves for group in groups]
         self.shared_stops = {stop for stop in layout.names if sum(stop in serves for serves in served) > 1}
         self.planned = Routes(layout, self._cars, ())

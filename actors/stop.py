@@ -11,7 +11,6 @@ from hoistway.actors.layout import (
     Conditions,
     Mode,
     Traits,
-    car_address,
     dispatcher_address,
     queue_station,
 )
@@ -199,7 +198,9 @@ class Stop(Actor):
             station = (
                 queue_station(self._stop, group) if group and self._stop in self._router.shared_stops else self.name
             )
-            self.state.buttons.append(button := Button(group, direction, cars, station))
+            self.state.buttons.append(
+                button := Button(group, direction, cars, station, dispatcher_address(group or ""))
+            )
         for queue in button.queues:
             if queue.traits == traits:
                 break
@@ -239,7 +240,10 @@ class Stop(Actor):
 
     def _call_or_board(self, button: Button, queue: Queue) -> None:
         """For the first in a queue. Anyone behind them has only to wait."""
-        left_by = self._board_open_cars(button, queue)
+        doorways = self.state.doorways
+        while doorways and doorways[0].closes_us <= self.clock.now_us:
+            del doorways[0]
+        left_by = self._board_open_cars(button, queue) if doorways else None
         if queue.riders:
             self._match_light(button, left_by)
 
@@ -259,12 +263,14 @@ class Stop(Actor):
                 wanted = True
         if wanted is not button.lit and button.group is not None:
             button.lit = wanted
-            call = self._stop, button.direction, button.cars
-            self.send(dispatcher_address(button.group), CallMade(*call, left_by) if wanted else CallCancelled(*call))
+            if wanted:
+                self.send(button.dispatcher, CallMade(self._stop, button.direction, button.cars, left_by))
+            else:
+                self.send(button.dispatcher, CallCancelled(self._stop, button.direction, button.cars))
 
     def _answer(self, button: Button, car: CarSpec) -> None:
         """The light goes out, and anyone left behind presses again."""
-        self.send(dispatcher_address(car.group), CallAnswered(self._stop, button.direction, button.cars, car.name))
+        self.send(button.dispatcher, CallAnswered(self._stop, button.direction, button.cars, car.name))
         button.lit = False
         self._match_light(button, car.name)
 
@@ -284,7 +290,7 @@ class Stop(Actor):
         """Give places to those who fit, up to `most`. Each is aboard when their transfer ends."""
         if not (admitted := queue.take_those_who_fit(doorway, most)):
             return False
-        traits, car = queue.traits, car_address(doorway.car.name)
+        traits, car = queue.traits, self._router.addresses[doorway.car.name]
         free_us = doorway.free_us if doorway.free_us > self.clock.now_us else self.clock.now_us
         transfer_us = doorway.car.transfer_us if traits.transfer_us is None else traits.transfer_us
         for riders in ([rider] for rider in admitted) if transfer_us else (admitted,):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sized
 from heapq import heappush
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from hoistway.runtime.clock import US_PER_S, Clock, to_seconds
 from hoistway.runtime.message import InstantSettled, Message
@@ -38,6 +38,7 @@ class Actor:
     The attributes are set, and the methods below work, once the actor has been added to a runtime.
     """
 
+    _handlers: ClassVar[dict[type[Message], tuple[str, bool]]] = {}
     name: str
     clock: Clock
     subscribers: Mapping[type[Message], Sized]  # Empty for a type of fact that is not worth building.
@@ -49,18 +50,18 @@ class Actor:
         self.subscribers = post.topics
         self._post = post
 
+    def __init_subclass__(cls) -> None:
+        own: dict[type[Message], tuple[str, bool]] = {}
+        for name, member in vars(cls).items():
+            for kind, subscribed in getattr(member, "handles", {}).items():
+                if own.setdefault(kind, (name, subscribed))[0] != name:
+                    raise TypeError(f"{cls.__name__} has two handlers for {kind.__name__}")
+        inherited = (getattr(base, "_handlers", {}) for base in reversed(cls.__bases__))
+        cls._handlers = {kind: handler for handlers in (*inherited, own) for kind, handler in handlers.items()}
+
     def handlers(self) -> Iterator[tuple[type[Message], Handler, bool]]:
         """Each type that this actor takes, its handler, and whether it subscribes. A subclass's handler wins."""
-        found: dict[type[Message], tuple[str, bool]] = {}
-        for owner in reversed(type(self).__mro__):
-            own: set[type[Message]] = set()
-            for name, member in vars(owner).items():
-                for kind, subscribed in getattr(member, "handles", {}).items():
-                    if kind in own:
-                        raise TypeError(f"{owner.__name__} has two handlers for {kind.__name__}")
-                    own.add(kind)
-                    found[kind] = name, subscribed
-        return ((kind, getattr(self, name), subscribed) for kind, (name, subscribed) in found.items())
+        return ((kind, getattr(self, name), subscribed) for kind, (name, subscribed) in self._handlers.items())
 
     @property
     def now(self) -> float:

@@ -239,14 +239,14 @@ async def test_an_endless_inline_run_lets_neighbours_run_and_can_be_cancelled():
 
 
 def test_mistakes_in_declaring_handlers_are_named():
-    class Twice(Actor):
-        @on(Note)
-        def one(self, _): ...
-
-        @on(Note)
-        def two(self, _): ...
-
     with pytest.raises(TypeError, match="Twice has two handlers for Note"):
-        list(Twice().handlers())
+
+        class Twice(Actor):
+            @on(Note)
+            def one(self, _): ...
+
+            @on(Note)
+            def two(self, _): ...
+
     with pytest.raises(TypeError, match="Message subclasses"):
         on(lambda self, message: None)

@@ -181,7 +181,7 @@ class Dispatcher(Actor):
         return cars if suits is None else [index for index in cars if self._planned[index].name in suits]
 
     def _give_to_best(self, call: Call) -> None:
-        if cars := self._suited(call, self._in_service):
+        if cars := self._in_service if call.suits is None else self._suited(call, self._in_service):
             self._give(call, self._strategy.cheapest(cars, call.stop, call.direction, self.clock.now_us)[0])
 
     def _give(self, call: Call, index: int) -> None:

@@ -1,7 +1,7 @@
 """What riders experienced: overall, and by class, stop, group and five-minute slot."""
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from hoistway.actors.recorder import ABANDONED, DELIVERED, NEVER, OUTCOMES, STRANDED, TRANSFERRED, UNSERVED
@@ -58,7 +58,7 @@ class Legs:
         self.records = records
         self.window = window
         riders, outcomes = records["rider"], records["outcome"]
-        self.first = np.searchsorted(riders, riders)
+        self.first = np.maximum.accumulate(np.arange(len(riders)) * (np.diff(riders, prepend=0) != 0))
         self.rode = (outcomes == DELIVERED) | (outcomes == TRANSFERRED)
         # When each stopped waiting. Those turned away at once never began to.
         stranded = np.isin(records["reason"], STRANDED)
@@ -87,17 +87,15 @@ class Legs:
         arrived, boarded = self.records["arrived_us"], self.records["boarded_us"][self.rode] // SLOT_US
         slots = np.union1d(arrived // SLOT_US, boarded)
         keys = np.searchsorted(slots, arrived // SLOT_US)
-        each = self._measures(keys, len(slots), self.first, self.records["outcome"], np.ones(len(keys), bool))
-        carried = np.bincount(np.searchsorted(slots, boarded), minlength=len(slots)).tolist()
-        return {
-            slot: structs.replace(measures, queue=queue, handling_capacity=Level(riders, riders))
-            for slot, measures, queue, riders in zip(slots.tolist(), each, self._queues_in(slots), carried, strict=True)
-        }
+        each = self._measures(keys, len(slots), self.first, self.records["outcome"], np.ones(len(keys), bool), slots)
+        return dict(zip(slots.tolist(), each, strict=True))
 
     def _measured(self) -> Array:
         return self.window.holds(self.records["arrived_us"][self.first])
 
-    def _measures(self, keys: Array, count: int, first: Array, outcomes: Array, measured: Array) -> list[Measures]:
+    def _measures(
+        self, keys: Array, count: int, first: Array, outcomes: Array, measured: Array, slots: Array | None = None
+    ) -> list[Measures]:
         records = self.records
         arrived, served, opened = records["arrived_us"], records["served_us"], records["opened_us"]
         legs, trips = measured & self.rode, measured & (outcomes == DELIVERED)
@@ -114,8 +112,8 @@ class Legs:
                 statistics((records["alighted_us"] - began)[trips], trip_keys[trips], count),
                 _long_waits(waits, leg_keys, count),
                 _worst_slots(arrived[legs], waits, leg_keys, count),
-                self._queues(keys, count),
-                self._carried(keys, count),
+                self._queues(keys, count) if slots is None else self._queues_in(slots),
+                self._carried(keys, count) if slots is None else self._carried_in(slots),
             )
         )
 
@@ -142,6 +140,10 @@ class Legs:
         listed = np.isin(instants // SLOT_US, slots)
         most = largest(waiting[listed], np.searchsorted(slots, instants[listed] // SLOT_US), len(slots))
         return list(map(Level, means.tolist(), np.maximum(most, at_start).tolist()))
+
+    def _carried_in(self, slots: Array) -> list[Level]:
+        places = np.searchsorted(slots, self.records["boarded_us"][self.rode] // SLOT_US)
+        return [Level(riders, riders) for riders in np.bincount(places, minlength=len(slots)).tolist()]
 
     def _carried(self, keys: Array, count: int) -> list[Level]:
         if not self.window.length_us:

@@ -81,9 +81,10 @@ def largest(values: Array, keys: Array, count: int) -> Array:
 
 def overlaps(starts_us: Array, ends_us: Array, keys: Array) -> tuple[Array, Array, Array]:
     """Each instant at which one of these stays starts or ends, in order: its key, the instant, and the count after."""
-    instants, owners = np.concatenate([ends_us, starts_us]), np.concatenate([keys, keys])
-    order = np.lexsort((instants, owners))
-    instants, owners = instants[order], owners[order]
-    counts = np.cumsum(np.where(order < len(keys), -1, 1))
-    last = (np.diff(instants, append=-1) != 0) | (np.diff(owners, append=-1) != 0)
-    return owners[last], instants[last], counts[last]
+    # One number holds the key, the instant and whether it is a start, so that one plain sort orders them all.
+    span = int(ends_us.max(initial=0)) + 1
+    base = keys.astype(np.int64) * span
+    events = np.sort(np.concatenate([(base + ends_us) * 2, (base + starts_us) * 2 + 1]))
+    counts, moments = np.cumsum((events & 1) * 2 - 1), events >> 1
+    last = np.diff(moments, append=-1) != 0
+    return *np.divmod(moments[last], span), counts[last]
