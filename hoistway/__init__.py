@@ -1,6 +1,6 @@
 """A lift traffic simulator built from async actors."""
 
-from hoistway.actors import commands
+from hoistway import commands
 from hoistway.actors.busy_period import BusyPeriod
 from hoistway.actors.busy_tracker import BusyPeriods, Target
 from hoistway.actors.traffic import Arrival, Mix, Period, PoissonSource, Schedule, Trips, office_day
