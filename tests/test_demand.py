@@ -59,6 +59,14 @@ def test_a_matrix_in_any_form(tmp_path):
     for text in ("Trips\nFrom \\ To;-1;0;3\n0;1;-;5\n3;;2,5;0\n", "from,to,trips\n0,3,5\n0,-1,1\n3,0,2.5\n"):
         (tmp_path / "od.csv").write_text(text)
         assert drawn(matrix=tmp_path / "od.csv", per_hour=850) == riders
+    for heading, words in [
+        ("From,,3", "has no destination column"),
+        ("From,3,", "line 2: has 3 cells"),
+        ("From,0,,3", "column 3"),
+    ]:
+        (tmp_path / "od.csv").write_text(f"{heading}\n1,5,7\n")
+        with pytest.raises(InputError, match=words):
+            drawn(matrix=tmp_path / "od.csv", per_hour=850)
 
 
 @pytest.mark.parametrize(

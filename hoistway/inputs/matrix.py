@@ -63,9 +63,9 @@ def _grid_header(text: str, context: Context) -> Header | None:
             return None
         places = {"origin": 0}
         for place, cell in enumerate(cells[1:], 1):
-            if cell.strip():
+            if any(map(str.strip, cells[place:])):
                 with at(f"line {line}, column {place + 1}"):
                     if places.setdefault(f"to {context.stops[cell]}", place) != place:
                         raise ValueError(f"{cell!r} has two columns")
-        return Header(mark, line, cells, places)
+        return Header(mark, line, cells[: len(places)], places)
     return None
