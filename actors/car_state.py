@@ -45,6 +45,8 @@ class CarState(Struct):
     load_kg: float = 0.0
     full: bool = False  # A full car passes hall calls.
 
+    reserved: bool = False
+
     operated: bool = False  # Whether any command has touched the building, so that the rest may matter.
     closed: int = 0
     orders: list[int] = []

@@ -1,8 +1,8 @@
 """How a building is operated. A scenario lists these as events, and a program can send the same during a run."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from msgspec import Meta, structs
+from msgspec import Meta, field, structs
 
 from hoistway.actors.layout import CarSpec
 from hoistway.runtime import Message, to_us
@@ -79,7 +79,7 @@ class ChangeCar(Command, frozen=True):
         given = {key: value for key, value in structs.asdict(self).items() if value is not None}
         motion = structs.replace(spec.motion, **{key: given[key] for key in given if hasattr(spec.motion, key)})
         capacities = {key: given[key] for key in given if key.startswith("capacity")}
-        pauses = {field: to_us(given[key]) for key, field in PAUSE_FIELDS.items() if key in given}
+        pauses = {name: to_us(given[key]) for key, name in PAUSE_FIELDS.items() if key in given}
         return structs.replace(spec, motion=motion, **capacities, **pauses)
 
 
@@ -98,6 +98,7 @@ class SwitchDispatcher(Command, frozen=True):
 
     group: str | int
     dispatcher: str
+    parameters: dict[str, Any] = field(default_factory=dict)
 
 
 PAUSE_FIELDS = {

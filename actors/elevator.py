@@ -3,7 +3,7 @@
 from hoistway.actors.busy_period import PopulationChanged
 from hoistway.actors.car_state import FLYING, HALTED, VISITING, CarState, pack_flight
 from hoistway.actors.commands import HoldDoors, SendCar
-from hoistway.actors.layout import DOWN, UP, CarSpec, Layout, Mode, dispatcher_address
+from hoistway.actors.layout import DOWN, UP, CarSpec, Control, Layout, Mode, dispatcher_address
 from hoistway.actors.messages import (
     AnswerCall,
     BoardingOffered,
@@ -18,13 +18,14 @@ from hoistway.actors.messages import (
     DropCall,
     KeepDoorsOpen,
     Park,
+    Reserve,
     Ride,
     RidersAlighted,
     RidersBoarded,
     RiderSteppedOut,
 )
 from hoistway.actors.motion import flights_between
-from hoistway.actors.sweep import heading_from, heading_on_landing, next_stop, refuge
+from hoistway.actors.sweep import heading_from, heading_on_landing, highest, lowest, next_stop, refuge
 from hoistway.runtime import Actor, Message, on, subscribes, to_us
 
 
@@ -53,6 +54,7 @@ class Elevator(Actor):
     def resume(self, state: CarState) -> None:
         self.state = state
         self._leaving_us = state.spec.leaving_us
+        self._scans = int(state.spec.control is Control.FULL_SWEEPS)
         self._flights = flights_between(self._layout.positions, state.motion)
 
     # Calls
@@ -81,6 +83,10 @@ class Elevator(Actor):
             state.parking = self._layout.number[order.stop]
             self._reconsider()
 
+    @on(Reserve)
+    def reserve(self, order: Reserve) -> None:
+        self.state.reserved = order.reserved
+
     def _forget_call(self, stop: int, direction: int) -> None:
         if direction == UP:
             self.state.ups &= ~(1 << stop)
@@ -95,7 +101,9 @@ class Elevator(Actor):
         departed_us, origin, at = state.since_us, state.at, state.target
         state.at = at
         if not (state.operated and self._open_as_told()):
-            heading = heading_on_landing(at, state.heading, state.car_calls, state.ups, state.downs)
+            heading = heading_on_landing(
+                at, state.heading, state.car_calls, state.ups, state.downs, self._scans and self._end(at)
+            )
             if heading is None:
                 self.move_on()
             else:
@@ -110,11 +118,15 @@ class Elevator(Actor):
             return
         at = state.at
         ups, downs = (0, 0) if state.full else (state.ups, state.downs)
-        if heading := heading_from(at, state.heading, state.car_calls, ups, downs):
+        car_calls = state.car_calls | (self._scans and self._end(at))
+        if heading := heading_from(at, state.heading, car_calls, ups, downs):
             if not state.persons and (ups if heading == UP else downs) >> at & 1:
                 self._open(heading)
                 return
-            target = next_stop(at + heading, heading, state.car_calls, ups, downs)
+            if self._scans:
+                state.heading = heading
+                car_calls |= self._end(at)
+            target = next_stop(at + heading, heading, car_calls, ups, downs)
             if target is None:  # Only a diversion sends riders back, past a call here that points the other way.
                 target = next_stop(at - heading, -heading, state.car_calls, 0, 0)
         else:
@@ -132,6 +144,13 @@ class Elevator(Actor):
         names = self._layout.names
         self.send(self._dispatcher, CarDeparted(state.spec.name, names[at], names[target], state.load_kg, state.full))
 
+    def _end(self, at: int) -> int:
+        """Under full sweeps, the last stop ahead as a mask, for as long as there is work."""
+        state = self.state
+        if not state.heading or not state.car_calls & ~(1 << at) | state.ups | state.downs:
+            return 0
+        return 1 << (highest if state.heading == UP else lowest)(self._serves) & ~(1 << at)
+
     def _reconsider(self) -> None:
         state = self.state
         if state.phase is HALTED:
@@ -146,7 +165,7 @@ class Elevator(Actor):
         if state.operated:
             self._divert(first)
         ups, downs = (0, 0) if state.full else (state.ups, state.downs)
-        target = next_stop(first, state.heading, state.car_calls, ups, downs)
+        target = next_stop(first, state.heading, state.car_calls | (self._scans and self._end(state.at)), ups, downs)
         if target is None and state.parking is not None:
             target = next_stop(first, state.heading, 1 << state.parking, 0, 0)
         if target is None:
@@ -165,6 +184,7 @@ class Elevator(Actor):
         state.phase = VISITING
         state.since_us = now_us
         state.heading = heading
+        takes_riders = not state.reserved or (state.ups if heading == UP else state.downs) >> state.at & 1
         self._forget_call(state.at, heading)
         open_us = free_us = now_us + spec.door_open_us
         room_kg, room_places = spec.capacity_kg - state.load_kg, spec.capacity_persons - state.places
@@ -185,7 +205,7 @@ class Elevator(Actor):
         # Even doors that take no time stay open for the whole of this instant.
         self._close_at(free_us if free_us > closes_us else closes_us if closes_us > now_us else now_us + 1)
         self.send(self._dispatcher, CarOpened(spec.name, stop, heading))
-        if spec.mode is _NORMAL:
+        if takes_riders and spec.mode is _NORMAL:
             offer = BoardingOffered(spec.name, heading, room_kg, room_places, free_us, state.closes_us)
             self.send(self._layout.addresses[stop], offer)
         if state.hold_us:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from enum import Enum
+from typing import Any
 
 from msgspec import Struct
 
@@ -60,6 +61,14 @@ class Mode(Enum):
     INSPECTION = "inspection"
 
 
+class Control(Enum):
+    """What a group's dispatcher asks of its cars and stops."""
+
+    COLLECTIVE = "collective"
+    FULL_SWEEPS = "full_sweeps"  # While it has work, a car turns only at the ends of its shaft.
+    KIOSKS = "kiosks"  # Riders say where they are going, and are given a car.
+
+
 class Drive(Struct, frozen=True):
     """What decides a car's use of energy."""
 
@@ -85,6 +94,7 @@ class CarSpec(Struct, frozen=True):
     door_dwell_us: int
     transfer_us: int
     start_delay_us: int
+    control: Control
     mode: Mode = Mode.NORMAL
 
     @property
@@ -106,11 +116,17 @@ class CarSpec(Struct, frozen=True):
 class GroupSpec(Struct, frozen=True):
     name: str
     dispatcher: str
+    parameters: dict[str, Any]
+    parking: str
     cars: tuple[CarSpec, ...]
 
     @property
     def serves(self) -> set[str]:
         return {stop for serves in {car.serves for car in self.cars} for stop in serves}
+
+    def lobby(self, layout: Layout) -> str:
+        """Its nearest stop to the building's lobby."""
+        return layout.nearest(layout.lobby, sorted(self.serves, key=layout.height))
 
 
 class Traits(Struct, frozen=True):
@@ -126,6 +142,14 @@ class Traits(Struct, frozen=True):
 
 
 ORDINARY = Traits()
+
+
+class ClassTraits(Struct, frozen=True):
+    named: dict[str, Traits] = {}
+    others: Traits = ORDINARY
+
+    def of(self, rider_class: str) -> Traits:
+        return self.named.get(rider_class, self.others)
 
 
 class Conditions(Struct, frozen=True):

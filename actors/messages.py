@@ -44,6 +44,20 @@ class RiderSteppedOut(Message, frozen=True):
     rider: Rider
 
 
+class CarBooked(Message, frozen=True):
+    """A kiosk's answer. None if every car that could have gone has just left service."""
+
+    ticket: int
+    car: str | None
+
+
+class CarFilled(Message, frozen=True):
+    """The car that these riders were given has no room for them."""
+
+    car: str
+    direction: int
+
+
 class EndWaiting(Message, frozen=True):
     """The run is over, so anyone still waiting will never be served."""
 
@@ -78,6 +92,12 @@ class Park(Message, frozen=True):
     stop: str
 
 
+class Reserve(Message, frozen=True):
+    """While reserved, a car takes riders in only where it has a hall call."""
+
+    reserved: bool
+
+
 class KeepDoorsOpen(Message, frozen=True):
     until_us: int
 
@@ -97,12 +117,13 @@ class RidersBoarded(Message, frozen=True):
 class CallMade(Message, frozen=True):
     """A hall button is pressed. It asks for one of `cars` or, with None, for any.
 
-    If a car stands open there, `left_by` names it: it has no room for them.
+    Nobody has got away since `since_us`. If a car stands open there, `left_by` names it: it has no room for them.
     """
 
     stop: str
     direction: int
-    cars: tuple[str, ...] | None = None
+    cars: tuple[str, ...] | None
+    since_us: int
     left_by: str | None = None
 
 
@@ -117,6 +138,22 @@ class CallCancelled(Message, frozen=True):
     stop: str
     direction: int
     cars: tuple[str, ...] | None
+
+
+class CarRequested(Message, frozen=True):
+    """Someone has keyed their destination into a kiosk. Their ticket is their number as a rider."""
+
+    ticket: int
+    stop: str
+    destination: str
+    cars: tuple[str, ...] | None
+
+
+class BookingsEnded(Message, frozen=True):
+    """These riders no longer wait. If they are getting in, the doors start to close at `closes_us`."""
+
+    tickets: list[int]
+    closes_us: int | None
 
 
 class CarDeparted(Message, frozen=True):

@@ -17,6 +17,7 @@ from hoistway.actors.commands import (
     SwitchDispatcher,
     TakeOutOfService,
 )
+from hoistway.actors.dispatch import control_of
 from hoistway.actors.layout import CarSpec, Conditions, GroupSpec, Mode, car_address, dispatcher_address
 from hoistway.actors.messages import ConditionsChanged
 from hoistway.runtime import Actor, Started, on
@@ -71,8 +72,13 @@ class Operator(Actor):
         self.send(car_address(command.car), command)
 
     @on(SwitchDispatcher)
-    def pass_to_dispatcher(self, command: SwitchDispatcher) -> None:
+    def switch(self, command: SwitchDispatcher) -> None:
         self.send(dispatcher_address(str(command.group)), command)
+        cars, control = self.state.cars, control_of(command.dispatcher)
+        for name, car in cars.items():
+            if car.group == command.group:
+                cars[name] = structs.replace(car, control=control)
+        self._announce()
 
     def _announce(self) -> None:
         cars = dict(self.state.cars)

@@ -77,8 +77,11 @@ class Button(Struct):
     cars: tuple[str, ...] | None
     station: str
     dispatcher: str
+    booked: bool  # Whether a kiosk sent these riders to wait for this one car.
     queues: list[Queue] = []
     lit: bool = False
+    since_us: int = 0
+    rebooked_us: int = -1
 
     def suits(self, doorway: Doorway) -> bool:
         car = doorway.car

@@ -1,14 +1,25 @@
 """Which legs take a rider to the end of their trip. Sets of cars are bit masks, in the order of the plan."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from hoistway.actors.layout import ORDINARY, CarSpec, Conditions, GroupSpec, Layout, Mode, Traits, car_address
+from hoistway.actors.layout import (
+    ORDINARY,
+    CarSpec,
+    ClassTraits,
+    Conditions,
+    Control,
+    GroupSpec,
+    Layout,
+    Mode,
+    Traits,
+    car_address,
+)
 from hoistway.actors.motion import flights_between
 from hoistway.runtime import US_PER_S, to_seconds
 
@@ -30,6 +41,7 @@ class Routes:
     def __init__(self, layout: Layout, cars: Sequence[CarSpec], closed: Sequence[str]) -> None:
         self.specs = {car.name: car for car in cars}
         self.closed = frozenset(closed)
+        self.kiosk_groups = {car.group for car in cars if car.control is Control.KIOSKS}
         self.capacities_kg = sorted({car.capacity_kg for car in cars})
         self._layout = layout
         self._cars = cars
@@ -136,7 +148,7 @@ class Routes:
 class Router:
     """A building's routes, as planned and under any conditions. It only keeps answers, so all stops can share one."""
 
-    def __init__(self, layout: Layout, groups: Sequence[GroupSpec], classes: Mapping[str, Traits]) -> None:
+    def __init__(self, layout: Layout, groups: Sequence[GroupSpec], classes: ClassTraits) -> None:
         self.layout = layout
         self.classes = classes
         self._cars = [car for group in groups for car in group.cars]

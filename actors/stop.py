@@ -1,80 +1,50 @@
-"""A stop: where its riders queue, its hall buttons, and who goes through which open door."""
+"""A stop: it finds each rider their next leg and their queue, at a kiosk if the group has them."""
 
-from msgspec import Struct, structs
+import math
+
+from msgspec import structs
 
 from hoistway.actors.busy_period import PopulationChanged
+from hoistway.actors.hall import Hall, Place
 from hoistway.actors.layout import (
-    DOWN,
-    ORDINARY,
-    UP,
-    CarSpec,
-    Conditions,
     Mode,
     Traits,
-    dispatcher_address,
-    queue_station,
 )
 from hoistway.actors.messages import (
-    BoardingOffered,
-    CallAnswered,
-    CallCancelled,
-    CallMade,
+    BookingsEnded,
+    CarBooked,
+    CarFilled,
+    CarRequested,
     ConditionsChanged,
-    DoorsHeld,
     EndWaiting,
-    KeepDoorsOpen,
     Rider,
     RiderArrived,
-    RiderGaveUp,
-    RidersBoarded,
     RiderSteppedOut,
     RiderUnserved,
 )
-from hoistway.actors.queues import Button, Doorway, Queue
+from hoistway.actors.queues import Button
 from hoistway.actors.routing import Choice, Router
-from hoistway.runtime import Actor, Message, on, subscribes
-
-# A button, a queue behind it, and where the leg ends.
-Place = tuple[Button, Queue, str]
+from hoistway.runtime import Message, on, subscribes
 
 
 class WalkEnded(Message, frozen=True):
     rider: Rider
 
 
-class PatienceEnded(Message, frozen=True):
-    button: int
-    queue: int
-
-
-class StopState(Struct):
-    buttons: list[Button] = []
-    doorways: list[Doorway] = []
-    credit: dict[str, float] = {}  # Riders that each group is owed, where several serve a leg.
-    conditions: Conditions = Conditions()
-
-
-class Stop(Actor):
-    """Between messages, a group's button is lit exactly when someone waits behind it."""
-
+class Stop(Hall):
     def __init__(self, stop: str, router: Router) -> None:
-        self.state = StopState()
-        self._stop = stop
-        self._router = router
-        self._routes = router.planned
+        super().__init__(stop, router)
         # By class and end of trip, where there is no choice of group: the place of anyone light enough for every car.
         self._usual: dict[tuple[str, str], Place] = {}
-
-    @property
-    def waiting(self) -> int:
-        return sum(len(queue.riders) - queue.head for button in self.state.buttons for queue in button.queues)
+        # By car, direction and class: where a kiosk sends a rider.
+        self._lines: dict[tuple[str, int, str], Place] = {}
 
     @on(RiderArrived)
     def take_in(self, arrived: RiderArrived) -> None:
         rider = arrived.rider
         place = self._usual.get((rider.rider_class, rider.bound_for))
         if place is None or rider.weight > self._routes.capacities_kg[0]:
-            traits = self._router.classes.get(rider.rider_class, ORDINARY)
+            traits = self._router.classes.of(rider.rider_class)
             may_start = rider.bound_for != self._stop and (traits.stops is None or self._stop in traits.stops)
             place = self._route(rider, traits) if may_start else None
             if place is None:
@@ -84,9 +54,7 @@ class Stop(Actor):
                 place = self._place(None, rider.bound_for, traits)
         if self.subscribers[PopulationChanged]:
             self.publish(PopulationChanged(place[0].station, rider.rider_class, 1))
-        self._enqueue(rider, place)
-        if len(place[1].riders) == 1:
-            self._call_or_board(place[0], place[1])
+        self._join(rider, place)
 
     @on(RiderSteppedOut)
     def start_walk(self, stepped: RiderSteppedOut) -> None:
@@ -98,59 +66,28 @@ class Stop(Actor):
 
     @on(WalkEnded)
     def end_walk(self, walked: WalkEnded) -> None:
-        button, queue, _ = self._requeue(walked.rider, self.name, None)
-        if len(queue.riders) == 1:
-            self._call_or_board(button, queue)
-
-    @on(BoardingOffered)
-    def board(self, offer: BoardingOffered) -> None:
-        state, now_us, car = self.state, self.clock.now_us, self._routes.specs[offer.car]
-        if car.mode is not Mode.NORMAL:
-            return
-        doorway = Doorway(car, offer.heading, offer.room_kg, offer.room_places, offer.free_us, offer.closes_us)
-        doorways = state.doorways
-        while doorways and doorways[0].closes_us <= now_us:
-            del doorways[0]
-        doorways.append(doorway)
-        lines = []
-        for button in state.buttons:
-            if button.lit and button.suits(doorway):
-                for queue in button.queues:
-                    if queue.riders:
-                        lines.append((queue, button))
-        if len(lines) == 1:
-            queue, button = lines[0]
-            self._admit(queue, button, doorway, len(queue.riders))
-            self._answer(button, car)
-        elif lines:
-            self._admit_in_turn(lines, doorway)
-
-    @on(DoorsHeld)
-    def extend_offer(self, held: DoorsHeld) -> None:
-        for doorway in self.state.doorways:
-            if doorway.car.name == held.car and doorway.closes_us > self.clock.now_us:
-                doorway.closes_us = max(doorway.closes_us, held.until_us)
-
-    @on(PatienceEnded)
-    def let_go(self, ended: PatienceEnded) -> None:
-        button = self.state.buttons[ended.button]
-        queue = button.queues[ended.queue]
-        for rider in queue.take_arrivals_by(self.clock.now_us - (queue.traits.patience_us or 0)):
-            self._count(rider, button.station, None)
-            self.publish(RiderGaveUp(rider, button.group))
-        queue.timer = 0
-        self._watch_patience(button, queue)
-        self._match_light(button)
+        self._join(walked.rider, self._find_place(walked.rider, self.name, None))
 
     @subscribes(ConditionsChanged)
     def route_again(self, changed: ConditionsChanged) -> None:
         state = self.state
         state.conditions = changed.conditions
+        state.changes += 1
         self._routes = routes = self._router.under(changed.conditions)
         self._usual.clear()
         state.doorways = [each for each in state.doorways if each.car == routes.specs[each.car.name]]
         for rider, button in sorted(self._empty_queues(), key=lambda each: (each[0].arrived_us, each[0].id)):
-            self._requeue(rider, button.station, button.group)
+            place = self._find_place(rider, button.station, button.group)
+            if button.booked and self._booking_holds(rider, button, place):
+                self._enqueue(
+                    rider, self._place(Choice(str(button.group), button.cars, 1.0), place[2], place[1].traits, True)
+                )
+                continue
+            self._end_bookings(button, [rider])
+            if place[0].group in routes.kiosk_groups:
+                self._ask_kiosk(rider, place)
+            else:
+                self._enqueue(rider, place)
         for button in state.buttons:
             if not button.lit:
                 for queue in button.queues:
@@ -186,128 +123,70 @@ class Stop(Actor):
         credit[chosen.group] -= 1.0
         return chosen
 
-    def _place(self, choice: Choice | None, to: str, traits: Traits) -> Place:
-        group, direction, cars = None, 0, None
-        if choice:
-            number = self._router.layout.number
-            group, direction, cars = choice.group, UP if number[to] > number[self._stop] else DOWN, choice.cars
-        for button in self.state.buttons:
-            if button.direction == direction and button.group == group and button.cars == cars:
-                break
-        else:
-            station = (
-                queue_station(self._stop, group) if group and self._stop in self._router.shared_stops else self.name
-            )
-            self.state.buttons.append(
-                button := Button(group, direction, cars, station, dispatcher_address(group or ""))
-            )
-        for queue in button.queues:
-            if queue.traits == traits:
-                break
-        else:
-            button.queues.append(queue := Queue(traits))
-        return button, queue, to
-
-    def _requeue(self, rider: Rider, station: str, group: str | None) -> Place:
-        """Find a place for someone who is already counted here, if only to wait for service."""
-        traits = self._router.classes.get(rider.rider_class, ORDINARY)
+    def _find_place(self, rider: Rider, station: str, group: str | None) -> Place:
+        """For someone who is already counted here, if only to wait for service."""
+        traits = self._router.classes.of(rider.rider_class)
         place = self._route(rider, traits, keeping=group) or self._place(None, rider.bound_for, traits)
         self._count(rider, station, place[0].station)
-        self._enqueue(rider, place)
         return place
 
-    def _enqueue(self, rider: Rider, place: Place) -> None:
+    def _join(self, rider: Rider, place: Place) -> None:
+        button, queue, _ = place
+        if button.group in self._routes.kiosk_groups:
+            self._ask_kiosk(rider, place)
+            return
+        self._enqueue(rider, place)
+        if len(queue.riders) == 1:
+            self._call_or_board(button, queue)
+
+    # Kiosks
+
+    def _ask_kiosk(self, rider: Rider, place: Place) -> None:
         button, queue, to = place
-        queue.riders.append(rider if rider.destination == to else structs.replace(rider, destination=to))
-        if queue.traits.patience_us is not None:
-            self._watch_patience(button, queue)
+        if rider.destination != to:
+            rider = structs.replace(rider, destination=to)
+        self.state.at_kiosk[rider.id] = rider, button, queue.traits, self.state.changes
+        self.send(button.dispatcher, CarRequested(rider.id, self._stop, to, button.cars))
 
-    def _empty_queues(self) -> list[tuple[Rider, Button]]:
-        waiting = []
-        for button in self.state.buttons:
-            for queue in button.queues:
-                waiting += [(rider, button) for rider in queue.take_up_to(len(queue.riders))]
-                if queue.timer:
-                    self.cancel(queue.timer)
-                    queue.timer = 0
-        return waiting
+    @on(CarBooked)
+    def wait_for_car(self, booked: CarBooked) -> None:
+        rider, asked, traits, changes = self.state.at_kiosk.pop(booked.ticket)
+        if changes != self.state.changes or booked.car is None:
+            # The building changed while the kiosk was thinking.
+            self.send(asked.dispatcher, BookingsEnded([rider.id], None))
+            self._join(rider, self._find_place(rider, asked.station, asked.group))
+            return
+        key = booked.car, asked.direction, rider.rider_class
+        if key not in self._lines:
+            self._lines[key] = self._place(
+                Choice(str(asked.group), (booked.car,), 1.0), rider.destination, traits, True
+            )
+        button, queue, _ = self._lines[key]
+        self._enqueue(rider, (button, queue, rider.destination))
+        if len(queue.riders) == 1:
+            self._call_or_board(button, queue, rider.arrived_us)
 
-    def _watch_patience(self, button: Button, queue: Queue) -> None:
-        """All in a queue are equally patient, so one timer for its head is enough."""
-        if queue.riders and not queue.timer:
-            ended = PatienceEnded(self.state.buttons.index(button), button.queues.index(queue))
-            queue.timer = self.at_us(queue.riders[queue.head].arrived_us + (queue.traits.patience_us or 0), ended)
+    @on(CarFilled)
+    def book_again(self, filled: CarFilled) -> None:
+        """At most a carload ask for another car. The rest of a longer queue would be no better off, and keep theirs."""
+        most = math.ceil(self._routes.specs[filled.car].seats)
+        for button in list(self.state.buttons):
+            if button.booked and button.cars == (filled.car,) and button.direction == filled.direction:
+                # Once an instant, or riders who are given the same full car again would ask for ever.
+                if button.rebooked_us == self.clock.now_us:
+                    continue
+                button.rebooked_us = self.clock.now_us
+                for queue in button.queues:
+                    for rider in queue.take_up_to(min(len(queue.riders), queue.head + most)):
+                        self._end_bookings(button, [rider])
+                        self._join(rider, self._find_place(rider, button.station, button.group))
+                self._match_light(button)
 
-    def _call_or_board(self, button: Button, queue: Queue) -> None:
-        """For the first in a queue. Anyone behind them has only to wait."""
-        doorways = self.state.doorways
-        while doorways and doorways[0].closes_us <= self.clock.now_us:
-            del doorways[0]
-        left_by = self._board_open_cars(button, queue) if doorways else None
-        if queue.riders:
-            self._match_light(button, left_by)
-
-    def _board_open_cars(self, button: Button, queue: Queue) -> str | None:
-        """Returns a car that turned someone away, if any did."""
-        left_by, now_us = None, self.clock.now_us
-        for doorway in self.state.doorways:
-            if now_us < doorway.closes_us and queue.riders and button.suits(doorway):
-                self._admit(queue, button, doorway, len(queue.riders))
-                left_by = doorway.car.name
-        return left_by
-
-    def _match_light(self, button: Button, left_by: str | None = None) -> None:
-        wanted = False
-        for queue in button.queues:
-            if queue.riders:
-                wanted = True
-        if wanted is not button.lit and button.group is not None:
-            button.lit = wanted
-            if wanted:
-                self.send(button.dispatcher, CallMade(self._stop, button.direction, button.cars, left_by))
-            else:
-                self.send(button.dispatcher, CallCancelled(self._stop, button.direction, button.cars))
-
-    def _answer(self, button: Button, car: CarSpec) -> None:
-        """The light goes out, and anyone left behind presses again."""
-        self.send(button.dispatcher, CallAnswered(self._stop, button.direction, button.cars, car.name))
-        button.lit = False
-        self._match_light(button, car.name)
-
-    def _admit_in_turn(self, lines: list[tuple[Queue, Button]], doorway: Doorway) -> None:
-        """From several queues, in order of arrival. The first in line decides the way of a car that has none."""
-        direction = min(lines, key=_first_in_line)[1].direction
-        lines = [line for line in lines if line[1].direction == direction]
-        buttons = {id(button): button for _, button in lines}
-        while lines:
-            queue, button = line = min(lines, key=_first_in_line)
-            if not (self._admit(queue, button, doorway, 1) and queue.riders):
-                lines = [other for other in lines if other is not line]
-        for button in buttons.values():
-            self._answer(button, doorway.car)
-
-    def _admit(self, queue: Queue, button: Button, doorway: Doorway, most: int) -> bool:
-        """Give places to those who fit, up to `most`. Each is aboard when their transfer ends."""
-        if not (admitted := queue.take_those_who_fit(doorway, most)):
-            return False
-        traits, car = queue.traits, self._router.addresses[doorway.car.name]
-        free_us = doorway.free_us if doorway.free_us > self.clock.now_us else self.clock.now_us
-        transfer_us = doorway.car.transfer_us if traits.transfer_us is None else traits.transfer_us
-        for riders in ([rider] for rider in admitted) if transfer_us else (admitted,):
-            free_us += transfer_us
-            self.at_us(free_us, RidersBoarded(riders, button.station, traits.space, traits.transfer_us), car)
-        doorway.heading = button.direction
-        doorway.free_us = free_us
-        if free_us > doorway.closes_us:
-            doorway.closes_us = free_us
-            self.send(car, KeepDoorsOpen(free_us))
-        return True
-
-    def _count(self, rider: Rider, leaves: str | None, enters: str | None) -> None:
-        for station, change in ((leaves, -1), (enters, 1)):
-            if station and leaves != enters:
-                self.publish(PopulationChanged(station, rider.rider_class, change))
-
-
-def _first_in_line(line: tuple[Queue, Button]) -> tuple[int, int]:
-    return line[0].place_in_line()
+    def _booking_holds(self, rider: Rider, booked: Button, place: Place) -> bool:
+        (car,), (button, _, to) = booked.cars or (), place
+        return (
+            (button.group, to) == (booked.group, rider.destination)
+            and button.group in self._routes.kiosk_groups
+            and self._routes.specs[car].mode is Mode.NORMAL
+            and (button.cars is None or car in button.cars)
+        )

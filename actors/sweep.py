@@ -39,14 +39,18 @@ def next_stop(first: int, heading: int, car_calls: int, ups: int, downs: int) ->
     return lowest(ups) if ups & reach else None
 
 
-def heading_on_landing(stop: int, heading: int, car_calls: int, ups: int, downs: int) -> int | None:
-    """The heading that a car shows as it opens at the end of a flight, or None if it has no reason to open."""
+def heading_on_landing(stop: int, heading: int, car_calls: int, ups: int, downs: int, end: int = 0) -> int | None:
+    """The heading that a car shows as it opens at the end of a flight, or None if it has no reason to open.
+
+    While it has work, it goes on to `end`, if that holds a stop.
+    """
     here = 1 << stop
     if car_calls & here:
-        return heading_from(stop, heading, car_calls ^ here, ups, downs)
+        car_calls ^= here
+        return heading_from(stop, heading, car_calls | end if car_calls or ups or downs else 0, ups, downs)
     if (ups if heading == UP else downs) & here:
         return heading
-    return -heading if (ups | downs) & here and not car_calls else None
+    return -heading if (ups | downs) & here and not (car_calls or end) else None
 
 
 def refuge(wanted: int, first: int, heading: int, stops: int) -> int:

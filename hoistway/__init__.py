@@ -3,6 +3,7 @@
 from hoistway import commands
 from hoistway.actors.busy_period import BusyPeriod
 from hoistway.actors.busy_tracker import BusyPeriods, Target
+from hoistway.actors.dispatch.own import CarStatus, Chooser, HallCall
 from hoistway.actors.traffic import Arrival, Mix, Period, PoissonSource, Schedule, Trips, office_day
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.loading import load_scenario
@@ -18,7 +19,10 @@ __all__ = [
     "BusyPeriodSettings",
     "BusyPeriods",
     "Car",
+    "CarStatus",
+    "Chooser",
     "Group",
+    "HallCall",
     "InputError",
     "Mix",
     "Period",

@@ -44,6 +44,7 @@ def run(
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     riders: Path | None = None,
     traffic: Path | None = None,
+    dispatcher: str | None = None,
 ) -> None:
     """Simulate a building, and print its waits, journeys and busy periods.
 
@@ -59,8 +60,10 @@ def run(
         Write a row for each leg of each trip to this CSV file.
     traffic
         Run this passenger list instead of the scenario's traffic.
+    dispatcher
+        Use this one in every group: a built-in name, or FILE.py:NAME.
     """
-    plan = _plan(scenario, seed=seed, traffic=[Traffic(file=str(traffic))] if traffic else None)
+    plan = _plan(scenario, dispatcher, seed=seed, traffic=[Traffic(file=str(traffic))] if traffic else None)
     if not plan.scenario.traffic:
         _say(f"{scenario}: there is no [[traffic]], so nobody arrives")
     with ExitStack() as outputs:
@@ -126,8 +129,8 @@ def schema() -> None:
     print(json.dumps(msgspec.json.schema(Scenario), indent=2))
 
 
-def _plan(scenario: Path, **changes: object) -> Plan:
-    plan = make_plan(scenario, None, **changes)
+def _plan(scenario: Path, dispatcher: str | None = None, **changes: object) -> Plan:
+    plan = make_plan(scenario, None, dispatcher, **changes)
     for notice in plan.notices:
         _say(notice)
     return plan

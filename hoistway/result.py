@@ -7,6 +7,7 @@ from msgspec import structs
 
 from hoistway.actors.busy_period import BusyPeriod
 from hoistway.actors.car_state import CarState
+from hoistway.actors.routing import Router
 from hoistway.inputs.plan import Plan
 from hoistway.inputs.times import clock_text
 from hoistway.measures.cars import CarLog, CarWork, round_trips, work_of
@@ -38,7 +39,7 @@ class Result:
         self.notices = plan.notices
         self.riders = riders
         self.busy_periods = busy_periods
-        self._layout, self._groups, self._router, self._cars = plan.layout, plan.groups, plan.router, cars
+        self._layout, self._groups, self._classes, self._cars = plan.layout, plan.groups, plan.router.classes, cars
 
         arrivals_end_us = plan.duration_us or int(riders.records["arrived_us"].max(initial=0))
         end_us = arrivals_end_us - plan.cooldown_us if plan.cooldown_us else ended_us
@@ -88,12 +89,12 @@ class Result:
 
     @cached_property
     def by_group(self) -> dict[str, GroupMeasures]:
-        groups = {}
+        groups, router = {}, Router(self._layout, self._groups, self._classes)
         for group, measures in zip(self._groups, self._legs().by_group(len(self._groups)), strict=True):
             logs = [self._logs[car.name] for car in group.cars]
             lobby, direction = lobby_of(group, self._layout)
             round_trip, interval = round_trips(logs, self._layout.number[lobby], direction)
-            calculated = calculate_up_peak(group, self._router)
+            calculated = calculate_up_peak(group, router)
             groups[group.name] = GroupMeasures(
                 **structs.asdict(measures),
                 work=work_of(logs),

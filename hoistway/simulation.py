@@ -29,14 +29,16 @@ from hoistway.actors.traffic import Arrival, PoissonSource
 from hoistway.actors.traffic.settings import Changes
 from hoistway.actors.traffic.source import ChangeTraffic, SpawnRider, TrafficSource
 from hoistway.inputs import limits
+from hoistway.inputs.dispatchers import DispatcherChoice
 from hoistway.inputs.errors import in_file, unknown
 from hoistway.inputs.loading import ScenarioLike, checked
 from hoistway.inputs.plan import OwnSources, Plan, make_plan
 from hoistway.inputs.sources import SPAWNED
+from hoistway.inputs.times import parse_moment
 from hoistway.measures.up_peak import USUAL_LOADING, UpPeak, calculate_up_peak
 from hoistway.result import Result
 from hoistway.rider_table import RiderTable
-from hoistway.runtime import Limits, Message, Observer, Runtime, open_runtime, to_seconds
+from hoistway.runtime import Limits, Message, Observer, Runtime, SimulationError, open_runtime, to_seconds
 
 # A whole passenger list may arrive in one instant, so the limit on an instant grows with the traffic.
 _MESSAGES_PER_RIDER = 20
@@ -54,6 +56,9 @@ class Simulation:
         self._recorder = Recorder(layout, plan.groups)
         self._busy = BusyPeriodActor(plan.targets, orders, to_seconds(plan.warmup_us)) if orders else None
         self._cars = {car.name: Elevator(car, layout) for car in plan.cars}
+        self._dispatchers = {
+            group.name: Dispatcher(group, layout, own) for group, own in zip(plan.groups, plan.choosers, strict=True)
+        }
         self._stops = {stop: Stop(stop, plan.router) for stop in layout.names}
         self._sources = {
             name: TrafficSource(source, layout, plan.duration_us)
@@ -64,13 +69,14 @@ class Simulation:
             "recorder": self._recorder,
             OPERATOR: Operator(plan.groups, plan.events),
             **{stop_address(name): stop for name, stop in self._stops.items()},
-            **{dispatcher_address(group.name): Dispatcher(group, layout) for group in plan.groups},
+            **{dispatcher_address(name): dispatcher for name, dispatcher in self._dispatchers.items()},
             **{car_address(name): car for name, car in self._cars.items()},
             **{source_address(name): source for name, source in self._sources.items()},
         }
         for name, actor in actors.items():
             if actor is not None:
                 runtime.add(name, actor, own_task=own_tasks)
+        self._own_actors = set(runtime.actors)
 
     @property
     def notices(self) -> list[str]:
@@ -87,11 +93,10 @@ class Simulation:
         """An estimate, from 0 to 1, of the share of the scenario's riders who have left."""
         return min(1.0, self._recorder.legs / max(1.0, self._plan.sources.expected_riders))
 
-    async def run_until(self, seconds: float) -> None:
-        """Run up to and including that instant."""
-        async with self._turn:
-            self._check_unfinished()
-            await self.runtime.run(seconds)
+    async def run_until(self, moment: float | str) -> None:
+        """Run up to and including an instant: seconds into the run, or text such as "15min" or "08:30"."""
+        async with self._settled("run_until"):
+            await self.runtime.run(parse_moment(moment, self._plan.start) if isinstance(moment, str) else moment)
 
     async def spawn(
         self,
@@ -143,15 +148,43 @@ class Simulation:
 
     async def finish(self) -> Result:
         """Run until arrivals have ended and everyone has left. Those whom nothing will ever take are unserved."""
+        self._check_caller()
         async with self._turn:
             if self._result is None:
-                await self.runtime.run()
+                await self._run_out()
+                self._check_nobody_is_stranded()
                 for stop in self._stops.values():
                     if stop.waiting:
                         self.runtime.send(stop.name, EndWaiting())
-                await self.runtime.run()
+                await self.runtime.run(self.now)
                 self._result = self._measure()
             return self._result
+
+    async def _run_out(self) -> None:
+        """Until the building has nothing left to do. Timers of a user's own actors do not keep it going."""
+        if len(self.runtime.actors) == len(self._own_actors):
+            await self.runtime.run()
+            return
+        due: float | None = max(self.now, to_seconds(self._plan.duration_us or 0))
+        while due is not None:
+            await self.runtime.run(due)
+            due = self.runtime.last_due(self._own_actors)
+
+    def _check_caller(self) -> None:
+        if self.runtime.called_from_a_handler():
+            raise RuntimeError('the simulation is waiting for this actor; use self.send("operator", command) instead')
+
+    def _check_nobody_is_stranded(self) -> None:
+        for group, dispatcher in self._dispatchers.items():
+            if calls := dispatcher.stranded():
+                oldest = min(calls, key=lambda call: call.made_us)
+                stop = self._plan.layout.names[oldest.stop]
+                raise SimulationError(
+                    f"{dispatcher.state.dispatcher} has stranded riders in group {group!r}: at {self.now:g} s no car is"
+                    f" moving and nobody is due, but it has given no car to {len(calls)} of the calls. The oldest is"
+                    f" {'up' if oldest.direction > 0 else 'down'} from {stop!r}, made at"
+                    f" {to_seconds(oldest.made_us):g} s, with {self._stops[stop].waiting} waiting at that stop"
+                )
 
     def _measure(self) -> Result:
         plan, recorder = self._plan, self._recorder
@@ -166,6 +199,7 @@ class Simulation:
     @asynccontextmanager
     async def _settled(self, request: str) -> AsyncIterator[None]:
         """A caller's turn, with nothing pending at this instant. A complaint about a value names the request."""
+        self._check_caller()
         async with self._turn:
             self._check_unfinished()
             await self.runtime.run(self.now)
@@ -192,6 +226,7 @@ async def open_simulation(
     *,
     seed: int | None = None,
     sources: OwnSources | None = None,
+    dispatcher: DispatcherChoice = None,
     observer: Observer | None = None,
     own_tasks: bool = False,
 ) -> AsyncIterator[Simulation]:
@@ -199,7 +234,7 @@ async def open_simulation(
 
     With `own_tasks`, every actor runs in its own trio task. That is much slower, and changes no result.
     """
-    async with open_plan(make_plan(scenario, sources, seed=seed), observer, own_tasks) as simulation:
+    async with open_plan(make_plan(scenario, sources, dispatcher, seed=seed), observer, own_tasks) as simulation:
         yield simulation
 
 
@@ -215,12 +250,13 @@ def run(
     *,
     seed: int | None = None,
     sources: OwnSources | None = None,
+    dispatcher: DispatcherChoice = None,
     observer: Observer | None = None,
 ) -> Result:
     """Simulate a scenario to its end. Inside trio, use `open_simulation`."""
 
     async def to_the_end() -> Result:
-        async with open_simulation(scenario, seed=seed, sources=sources, observer=observer) as simulation:
+        async with open_plan(make_plan(scenario, sources, dispatcher, seed=seed), observer) as simulation:
             return await simulation.finish()
 
     return trio.run(to_the_end)

@@ -1,11 +1,14 @@
 """Hosting an actor in its own trio task, where its handlers may await."""
 
 import inspect
+from contextvars import ContextVar
 
 import trio
 
 from hoistway.runtime.message import Message
 from hoistway.runtime.post import Route
+
+SERVING: "ContextVar[Host]" = ContextVar("serving")
 
 
 class Host:
@@ -23,6 +26,7 @@ class Host:
         return await self._ended.receive()
 
     async def serve(self) -> None:
+        SERVING.set(self)
         async for route in self._turns:
             message = self._inbox.receive_nowait()
             failure = None

@@ -6,7 +6,7 @@ timer counts as sent when it was set.
 
 import inspect
 import math
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Container
 from contextlib import asynccontextmanager
 from heapq import heappop
 from operator import attrgetter
@@ -19,7 +19,7 @@ from msgspec import Struct
 from hoistway.runtime.actor import Actor
 from hoistway.runtime.clock import Clock, to_seconds, to_us
 from hoistway.runtime.errors import ActorError, LimitError, SimulationError
-from hoistway.runtime.hosting import Host
+from hoistway.runtime.hosting import SERVING, Host
 from hoistway.runtime.message import Delivery, InstantSettled, Message, Started
 from hoistway.runtime.post import Handler, Post, Route
 
@@ -92,6 +92,22 @@ class Runtime:
         while post.timers and post.timers[0][1] in post.cancelled:
             heappop(post.timers)
         return to_seconds(post.timers[0][0]) if post.timers else None
+
+    def last_due(self, actors: Container[str]) -> float | None:
+        """When the latest timer for any of these actors is due, or None if they have none."""
+        post = self._post
+        dues = [
+            due for due, timer, route, _ in post.timers if route.recipient in actors and timer not in post.cancelled
+        ]
+        return to_seconds(max(dues)) if dues else None
+
+    @property
+    def actors(self) -> list[str]:
+        return list(self._post.routes)
+
+    def called_from_a_handler(self) -> bool:
+        """Whether the clock is waiting for the current task, which therefore must not wait for the clock."""
+        return self._awaited is not None and self._awaited is SERVING.get(None)
 
     async def run(self, until: float | None = None) -> None:
         """Deliver everything due up to and including `until` seconds, or until nothing is left.

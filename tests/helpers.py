@@ -53,3 +53,19 @@ class Run:
 def busy_row(result, target, order=1, rider_class=None):
     (row,) = [r for r in result.busy_periods if (r.target, r.order, r.rider_class) == (target, order, rider_class)]
     return row
+
+
+def busy_traffic(duration="20min", **group):
+    return plain(top={"duration": duration, "traffic": [{"pattern": "mixed", "per_hour": 900}]}, **{"cars": 3} | group)
+
+
+def mirror_of_nearest_car(call, cars, shaft=36.0):
+    """The rule as the manual states it, for ten floors."""
+
+    def metres(car):
+        distance = abs(call.position - car.position)
+        if not car.on_the_way:
+            return 2 * shaft - distance / 2
+        return distance + shaft / 2 if car.busy and car.heading == -call.direction else distance
+
+    return {car.name: (metres(car) + 1e7 * shaft * car.full) / car.speed for car in cars if car.can_serve}

@@ -81,7 +81,7 @@ def test_a_trip_with_no_route_is_reported_first_and_is_then_unserved(tmp_path):
         "source 'list': 2 of its 3 riders will be unserved, such as from '0' to '5': no cars connect their stops"
     ]
     assert result.riders["reason"].tolist() == ["", "", "no_route", "no_route"]
-    random = hoistway.run(tower(*SKY) | {"duration": 1, "traffic": [{"per_hour": 1}]})
+    random = hoistway.run(tower(*SKY) | {"duration": 60, "traffic": [{"per_hour": 100}]})
     assert "some of its riders will be unserved" in random.notices[0]
 
 
@@ -89,7 +89,7 @@ def test_basements_entrances_and_populations():
     building = {"floors": 4, "basements": 2, "entrances": {"0": 3, "-2": 1}, "population": 10}
     layout = hoistway.layout_of({"building": building})
     assert (layout.names, layout.lobby) == (("-2", "-1", "0", "1", "2", "3"), "0")
-    assert layout.populations == (0, 10, 0, 10, 10, 10)
+    assert layout.populations == (0, 0, 0, 10, 10, 10)
     ranged = hoistway.layout_of({"building": building | {"population": {"1..3": 50, "2": 5}}})
     assert ranged.populations == (0, 0, 0, 50, 5, 50)
 

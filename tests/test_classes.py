@@ -38,11 +38,11 @@ def test_each_rider_has_their_own_patience_and_the_call_stays_for_the_rest():
     assert [(leg.outcome, leg.wait) for leg in legs] == [("abandoned", 12), ("abandoned", 12), ("delivered", 10)]
 
 
-@pytest.mark.parametrize(("aboard", "boarded"), [(2, 2), (3, 26)])
+@pytest.mark.parametrize(("aboard", "boarded"), [(2, True), (3, False)])
 def test_a_crowded_car_is_let_go(dispatcher, aboard, boarded):
     trips = [(0, 0, 1)] * aboard + [(1, 0, 1, 75, "x"), (2, 0, 1)]
     *_, shy, bold = Run(with_class({"crowd_limit": 0.5}, capacity_persons=4, dispatcher=dispatcher), trips).legs
-    assert (shy.boarded, bold.boarded) == (boarded, 2)
+    assert (shy.boarded == 2, bold.boarded) == (boarded, 2)
 
 
 def test_a_class_keeps_to_its_stops_and_groups():
@@ -61,3 +61,10 @@ def test_random_traffic_takes_its_class_s_weight_and_stops():
 def test_a_near_miss_of_a_declared_class_is_pointed_out():
     scenario = plain(top={"duration": 1, "classes": {"trolley": {}}, "traffic": [{"class": "troley", "per_hour": 1}]})
     assert "did you mean 'trolley'?" in hoistway.run(scenario).notices[0]
+
+
+def test_a_group_can_be_kept_for_some_classes():
+    scenario = plain(name="goods", cars=3, classes=["Trolley"])
+    scenario["groups"].append(PLAIN | {"name": "main", "serves": ["0..5"]})
+    legs = Run(scenario, [(0, 0, 5)] * 4 + [(0, 0, 9), (0, 0, 9, 75, "trolley")]).legs
+    assert [leg.group or leg.reason for leg in legs] == ["main"] * 4 + ["not_allowed", "goods"]

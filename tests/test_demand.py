@@ -60,9 +60,10 @@ def test_a_matrix_in_any_form(tmp_path):
         (tmp_path / "od.csv").write_text(text)
         assert drawn(matrix=tmp_path / "od.csv", per_hour=850) == riders
     for heading, words in [
-        ("From,,3", "has no destination column"),
+        ("From,,3", "needs a corner cell"),
         ("From,3,", "line 2: has 3 cells"),
         ("From,0,,3", "column 3"),
+        ("To/From,0,3", "across the top"),
     ]:
         (tmp_path / "od.csv").write_text(f"{heading}\n1,5,7\n")
         with pytest.raises(InputError, match=words):
@@ -123,6 +124,12 @@ def test_a_survey_as_people_save_it(surveyed, text):
     assert surveyed(text) == surveyed(SURVEY)
 
 
+def test_one_marker_serves_both_ends_of_a_range(surveyed):
+    assert surveyed("time,count\n11:55-12:00 PM,50\n1:00-1:05 PM,50") == surveyed(
+        "time,count\n11:55-12:00,50\n13:00-13:05,50"
+    )
+
+
 def test_a_survey_of_ins_and_outs(surveyed):
     riders = surveyed("Time,In,Out,Total\n08:00,900,100,1000\n08:05,,700,700\n")
     seen = Counter((rider.time // 300, rider.origin in DOORS, rider.destination in DOORS) for rider in riders)
@@ -138,6 +145,9 @@ def test_a_survey_of_ins_and_outs(surveyed):
         (SURVEY.replace("count", "heads"), "line 1: the header 'time,heads' has no count column"),
         ("time,in,total\n08:00,5,9\n", "line 2, column 3 (count): this is not the sum of incoming"),
         ("08:00,5\n", 'columns = ["time", "count"]'),
+        (SURVEY.replace("count", "riders (per hour)"), "unknown unit 'perhour'"),
+        (SURVEY.replace("count", "count (%)"), "unknown unit '%'"),
+        (SURVEY.replace(":", "."), "'08.00' looks like a time of day"),
         ("time,count\n", "has no rows"),
         ("time,count\n08:00,1e11", "the limit is 20,000,000"),
     ],

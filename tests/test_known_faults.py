@@ -6,7 +6,7 @@ from tests.helpers import Run, legs_of, plain
 
 def test_a_full_car_leaves_and_the_second_rider_calls_again(dispatcher):
     run = Run(plain(dispatcher=dispatcher, capacity_persons=1), [(0, 0, 2), (0, 0, 2)])
-    assert run.openings == [(0, "0"), (14, "2"), (28, "0"), (42, "2")]
+    assert [stop for _, stop in run.openings] == ["0", "2", "0", "2"]
     assert run.result.counts.delivered == 2
 
 

@@ -18,8 +18,8 @@ def operated(*events, **group):
 
 
 def test_another_car_answers_when_the_assigned_one_is_taken_out(dispatcher):
-    (leg,) = Run(operated((3, "TakeOutOfService"), cars=2, dispatcher=dispatcher), [(0, 9, 0)]).legs
-    assert (leg.car, leg.wait) == ("main-2", 3 + 20)
+    (leg,) = Run(operated((3, "TakeOutOfService"), cars=2, dispatcher=dispatcher), [(0, 4, 9)]).legs
+    assert (leg.car, leg.wait) == ("main-2", 3 + 10)
 
 
 def test_riders_get_out_at_the_next_stop_and_carry_on(dispatcher):
@@ -162,7 +162,7 @@ def test_a_bad_event_is_named(event, message):
 async def test_a_lone_car_arrives_when_predicted(dispatcher):
     async with hoistway.open_simulation(plain(dispatcher=dispatcher, jerk=0.9)) as sim:
         before = await sim.predict_arrival("main-1", 7)
-        await sim.spawn(7, 0)
+        await sim.spawn(7, 8)
         await sim.run_until(5)
         during = await sim.predict_arrival("main-1", 7)
         assert before == during == (await sim.finish()).wait.mean

@@ -44,6 +44,7 @@ SAME = {
     "missing weight": CLEAN.replace(",75", ""),
     "spreadsheet numbers": CLEAN.replace(",1,", ",1.0,").replace("-1", "\N{MINUS SIGN}1").replace("80", "80 kg"),
     "elapsed": timed("0:00:00", "0:01:35", "20:00.5"),
+    "minutes first": timed("00:00", "01:35", "20:00.5").replace("time", "Time (mm:ss)"),
     "milliseconds": timed("0", "95000", "1200500").replace("time", "time_ms"),
 }
 
@@ -92,6 +93,8 @@ def test_pounds_classes_and_the_decimal_mark(scenario):
     ("content", "message"),
     [
         ("", "the file is empty"),
+        ("PK\3\4", "save it as CSV"),
+        (timed("0830", "0845", "0900"), "looks like a time of day"),
         ("0,G,1\n", 'columns = ["time", "origin", "destination"]'),
         ("time,origin,goal\n0,G,1\n", "line 1: the header 'time,origin,goal' has no destination column"),
         ("time,from,to,to\n0,G,1,1\n", "line 1: columns 3 and 4 could both be destination"),

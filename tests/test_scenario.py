@@ -44,7 +44,7 @@ def test_toml_json_and_python_are_one_scenario(tmp_path):
         assert run_file(tmp_path / "a.toml", GOOD.replace("\n", "\r\n").encode(encoding)) == expected
 
 
-@pytest.mark.parametrize("typed", [5400, "5400", "5400s", "90min", "1.5h", "1h 30min", "1:30:00", "1:30", "90 Minutes"])
+@pytest.mark.parametrize("typed", [5400, "5400", "5400s", "90min", "1.5h", "1h 30min", "1:30:00", "90 Minutes"])
 def test_lengths_of_time(typed):
     assert hoistway.run(plain(top={"duration": typed})).ended == 5400
 
@@ -118,6 +118,15 @@ def stops(*pairs):
         ({"warmup": "2h"}, "warmup: warmup (7200 s) and cooldown (0 s) leave nothing to measure"),
         ({"warmup": 20, "cooldown": 40}, "cooldown: "),
         ({"warmup": "-5min"}, "warmup: must be from 0 to"),
+        ({"warmup": "08:10"}, "warmup: '08:10' could be hours or minutes"),
+        ({"building": {"floors": 3, "duration": 5}}, "'duration' belongs at the top"),
+        ({"groups": [{"serves": ["5-9"]}]}, "a range is written '5..9'"),
+        ({"groups": [{"parking": "lobbby"}]}, "groups[0].parking: unknown parking policy 'lobbby'"),
+        (
+            {"groups": [{"parameters": {"joiner": 1}}]},
+            "groups[0].parameters: unknown key 'joiner'; did you mean 'joiners'?",
+        ),
+        ({"groups": [{"parameters": {"joiners": -1}}]}, "groups[0].parameters.joiners: must be at least 0"),
         ({"seed": -1}, "seed: must be at least 0, not -1"),
         ({"duration": None, "traffic": [{"per_hour": 5}]}, "traffic[0]: random traffic never ends"),
         ({"traffic": [{"pattern": "mixed"}]}, "traffic[0]: give a rate"),

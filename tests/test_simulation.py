@@ -1,11 +1,13 @@
 import math
 import os
+import pickle
 
 import numpy as np
 import pytest
 import trio
 
 import hoistway
+from hoistway.runtime import Actor, Message, Started, on
 from tests.helpers import EXAMPLES, Run, plain
 
 BUSY = {"duration": 600, "traffic": [{"per_hour": 900}, {"pattern": "up_peak", "per_hour": 400, "class": "guest"}]}
@@ -87,3 +89,49 @@ def test_an_empty_building_sends_no_messages_and_measures_nothing():
     run = Run(plain(top={"duration": "365d"}), [])
     assert {type(delivery.message).__name__ for delivery in run.log} == {"Started"}
     assert (run.result.wait.mean, run.result.counts.arrived, run.legs) == (None, 0, [])
+
+
+def test_a_result_can_be_sent_to_another_process():
+    result = hoistway.run(plain(top=BUSY, cars=3))
+    assert pickle.loads(pickle.dumps(result)) == result
+
+
+async def test_run_until_reads_the_clock_and_names_a_bad_time():
+    async with hoistway.open_simulation(plain(top={"start": "08:00"})) as sim:
+        await sim.run_until("08:30")
+        with pytest.raises(hoistway.InputError, match="run_until: cannot run until 5"):
+            await sim.run_until(5)
+        assert sim.now == 1800
+
+
+class Tick(Message, frozen=True):
+    pass
+
+
+class Sampler(Actor):
+    ticks = 0
+
+    @on(Started, Tick)
+    def tick(self, _):
+        self.ticks += 1
+        self.after(60, Tick())
+
+
+async def test_a_user_s_repeating_timer_does_not_keep_the_run_going():
+    async with hoistway.open_simulation(plain(top=BUSY, cars=4)) as sim:
+        sampler = sim.runtime.add("sampler", Sampler())
+        result = await sim.finish()
+    assert result == await finished(plain(top=BUSY, cars=4))
+    assert result.ended // 60 < sampler.ticks < result.ended // 60 + 4
+
+
+async def test_an_actor_that_waits_for_its_own_simulation_gets_an_error():
+    class Meddler(Actor):
+        @on(Started)
+        async def meddle(self, _):
+            await sim.spawn(0, 1)
+
+    async with hoistway.open_simulation(plain()) as sim:
+        sim.runtime.add("meddler", Meddler())
+        with pytest.raises(hoistway.SimulationError, match="waiting for this actor"):
+            await sim.finish()

@@ -196,3 +196,21 @@ def test_duration_ends_an_endless_source_of_your_own():
 def test_a_bad_arrival_is_named(second, words):
     with pytest.raises(hoistway.SimulationError, match=f"source:mine failed at 5.*arrival 2: .*{words}"):
         hoistway.run(plain(), sources={"mine": [Arrival(5, "0", "1"), second]})
+
+
+def test_a_change_reaches_the_periods_of_a_schedule():
+    def after(**change):
+        source = PoissonSource(STOPS, schedule=Schedule((Period(0, 3600, "down_peak", 2000),)))
+        source.change(0, **change)
+        return list(source.until(3600))
+
+    assert after(per_hour=0) == []
+    assert len(riders := after(pattern="up_peak")) == pytest.approx(2000, abs=150)
+    assert np.mean([rider.origin == "0" for rider in riders]) > 0.8
+
+
+def test_one_poisson_source_gives_every_run_the_same_riders():
+    sources = {"mine": PoissonSource(STOPS, per_hour=600)}
+    first, second = (hoistway.run(plain(top={"duration": 600}), sources=sources) for _ in range(2))
+    assert first == second
+    assert first.counts.arrived > 60

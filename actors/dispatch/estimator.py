@@ -8,6 +8,39 @@ from hoistway.actors.sweep import heading_from
 
 # How much nearer to the end of the shaft each further rider takes the expected turning point.
 _FARTHER_PER_RIDER = 0.25
+# What a car will be given, on top of its present calls, before it has turned round twice.
+_STOPS_YET_TO_COME = 1.5
+
+
+def approach(
+    car: CarView, flights: Flights, demand: Demand, stop: int, direction: int, now_us: int, now: float
+) -> tuple[float, int, int, int, int]:
+    """How a car would get to a new call.
+
+    That is the wait; where the sweep that serves it starts; that sweep's car calls and hall calls; and later calls.
+    """
+    fly, wait = flights.seconds, car.leaves - now
+    if wait < 0.0 and car.target is None:
+        wait = 0.0
+    if not (car.car_calls or car.ups or car.downs or car.boarding):
+        if car.target is None or car.can_open_at(stop, flights, now_us):
+            return wait + fly[car.at][stop], stop, 0, 0, 0
+        turn = car.first_stop(flights, now_us)
+        return wait + fly[car.at][turn] + fly[turn][stop], stop, 0, 0, 0
+    route = car.route
+    if type(route) is not Route:
+        route = plan_route(car, flights, demand)
+    if direction != route.heading:
+        start, drops, picks, later = route.turn, 0, route.second, route.third
+        wait += route.turn_s
+    elif not car.full and (stop - car.at) * direction >= 0 and car.can_open_at(stop, flights, now_us):
+        start, drops, picks, later = car.at, car.car_calls, route.first, route.second | route.third
+    else:
+        start, stops = sweep_end(demand, -direction, route.turn, 0, route.second, route.third)
+        wait += route.turn_s + fly[route.turn][start] + car.stop_s * (stops + _STOPS_YET_TO_COME)
+        drops, picks, later = 0, route.third, 0
+    behind = (1 << stop) - 1 if direction == UP else -2 << stop
+    return wait + fly[start][stop] + car.stop_s * ((drops | picks) & behind).bit_count(), start, drops, picks, later
 
 
 def plan_route(car: CarView, flights: Flights, demand: Demand) -> Route:

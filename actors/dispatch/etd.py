@@ -3,89 +3,66 @@
 import math
 from collections.abc import Sequence
 
-from hoistway.actors.dispatch.estimator import plan_route, sweep_end
-from hoistway.actors.dispatch.strategy import Strategy
+from hoistway.actors.dispatch.estimator import approach
+from hoistway.actors.dispatch.strategy import Amount, Parameters, Strategy
+from hoistway.actors.dispatch.view import Call
 from hoistway.actors.layout import STANDARD_RIDER_KG, UP
 from hoistway.runtime import US_PER_S
 
-# Weights, fitted to generated buildings; docs/dispatch.md says what each stands for.
-JOINERS = 2.0
-IMPATIENCE = 0.004
-ABOARD = 0.3
-PICKED_AFTER = 1.5
-LATER_SWEEP = 4.0
-SHARED_RIDE = 1.0
-CROWDING = 15.0
-ROOMY = 0.2
-PICKED_BEFORE = 0.2
-THIRD_SWEEP_S = 16.0
-LEAVING_POST_S = 3.0
+
+class EtdParameters(Parameters, frozen=True, kw_only=True):
+    """Weights, fitted to generated buildings. Waiters count for more than one, as others will join them."""
+
+    joiners: Amount = 2.0  # On those expected to join the wait.
+    impatience: Amount = 0.004  # On the square of the wait.
+    aboard: Amount = 0.3  # On each rider aboard whom a new stop delays,
+    same_sweep: Amount = 1.5  # each call farther on,
+    later_sweep: Amount = 4.0  # and each call after the car turns.
+    crowding: Amount = 15.0  # The stops that it is worth to avoid filling a car.
+    leaving_post: Amount = 3.0  # Seconds, for each rider a second at the stop that an idle car would leave.
 
 
-class Etd(Strategy):
-    def cheapest(self, cars: Sequence[int], stop: int, direction: int, now_us: int) -> tuple[int, float]:
-        now, views, demand = now_us / US_PER_S, self.group.cars, self.group.demand
-        scale = demand.scale(now)
-        # The longer the wait, the more people join it.
-        growth = JOINERS * demand.boarded[stop] * scale + IMPATIENCE
-        above, below = -2 << stop, (1 << stop) - 1
-        ahead, behind = (above, below) if direction == UP else (below, above)
+# The share of a rider taken up earlier in the sweep who is still aboard, and the load below which a car feels empty.
+_STILL_ABOARD = 0.2
+_ROOMY = 0.2
+
+
+class Etd(Strategy[EtdParameters]):
+    tuning = EtdParameters
+
+    def cheapest(self, cars: Sequence[int], call: Call, now_us: int) -> tuple[int, float]:
+        now, views, demand, weights = now_us / US_PER_S, self.group.cars, self.group.demand, self.parameters
+        stop, direction, scale = call.stop, call.direction, demand.scale(now)
+        growth = weights.joiners * demand.boarded[stop] * scale + weights.impatience
+        ahead = -2 << stop if direction == UP else (1 << stop) - 1
         best, least = cars[0], math.inf
         for index in cars:
             car, flights = views[index], self.flights[index]
-            fly = flights.seconds
-            wait = car.leaves - now
-            if wait < 0.0 and car.target is None:
-                wait = 0.0
-
-            if not (car.car_calls or car.ups or car.downs or car.boarding):
-                if car.target is None or car.can_open_at(stop, flights, now_us):
-                    wait += fly[car.at][stop]
-                else:
-                    turn = car.first_stop(flights, now_us)
-                    wait += fly[car.at][turn] + fly[turn][stop]
-                cost = wait * (1.0 + growth * wait)
-                if car.at != stop:
-                    cost += LEAVING_POST_S * demand.boarded[car.at] * scale
-                if cost < least:
-                    best, least = index, cost
-                continue
-
             # No route is quicker than flying straight there.
-            if wait + fly[car.at][stop] >= least:
+            soonest = car.leaves - now + flights.seconds[car.at][stop]
+            if soonest > 0.0 and soonest * (1.0 + growth * soonest) >= least:
                 continue
-            route = car.route or plan_route(car, flights, demand)
-            if direction != route.heading:
-                start, drops, picks, later = route.turn, 0, route.second, route.third
-                wait += route.turn_s
-            elif not car.full and (stop - car.at) * direction >= 0 and car.can_open_at(stop, flights, now_us):
-                start, drops, picks, later = car.at, car.car_calls, route.first, route.second | route.third
-            else:
-                wait += route.turn_s + THIRD_SWEEP_S
-                if wait + fly[route.turn][stop] >= least:
-                    continue
-                start, stops = sweep_end(demand, -direction, route.turn, 0, route.second, route.third)
-                wait += fly[route.turn][start] + car.stop_s * stops
-                drops, picks, later = 0, route.third, 0
-            stops_on_sweep = drops | picks
-            wait += fly[start][stop] + car.stop_s * (stops_on_sweep & behind).bit_count()
+            wait, start, drops, picks, later = approach(car, flights, demand, stop, direction, now_us, now)
             cost = wait * (1.0 + growth * wait)
             if cost >= least:
                 continue
-
-            picked_after = (picks & ahead).bit_count()
-            aboard = PICKED_BEFORE * (picks & behind).bit_count()
-            if drops & ahead:
-                aboard += car.load_kg / STANDARD_RIDER_KG * (drops & ahead).bit_count() / drops.bit_count()
-            waiting = PICKED_AFTER * picked_after + LATER_SWEEP * later.bit_count()
-            delays = SHARED_RIDE * demand.new_stops[direction] * picked_after
-            if stop != start and not stops_on_sweep >> stop & 1:
-                delays += ABOARD * aboard + waiting
-            if (start - stop) * direction > 0:
-                cost += 2.0 * fly[start][stop] * waiting
-            if (crowd := (aboard + 1.0) / car.seats - ROOMY) > 0.0:
-                delays += CROWDING * crowd
-            cost += car.stop_s * delays
+            if car.halted and car.at != stop:
+                cost += weights.leaving_post * demand.boarded[car.at] * scale
+            if drops or picks or later:
+                picked_after = (picks & ahead).bit_count()
+                aboard = _STILL_ABOARD * (picks.bit_count() - picked_after)
+                if drops & ahead:
+                    aboard += car.load_kg / STANDARD_RIDER_KG * (drops & ahead).bit_count() / drops.bit_count()
+                waiting = weights.same_sweep * picked_after + weights.later_sweep * later.bit_count()
+                # Those taken up later share the ride, and one of each pair waits at the other's stop.
+                delays = demand.new_stops[direction] * picked_after
+                if stop != start and not (drops | picks) >> stop & 1:
+                    delays += weights.aboard * aboard + waiting
+                if (start - stop) * direction > 0:
+                    cost += 2.0 * flights.seconds[start][stop] * waiting
+                if (crowd := (aboard + 1.0) / car.seats - _ROOMY) > 0.0:
+                    delays += weights.crowding * crowd
+                cost += car.stop_s * delays
             if cost < least:
                 best, least = index, cost
         return best, least

@@ -3,34 +3,60 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate
+from typing import Any
 
 from hoistway.actors.dispatch.demand import MEMORY_S
-from hoistway.actors.dispatch.view import CarView, GroupView
-from hoistway.actors.layout import Layout, Mode
+from hoistway.actors.dispatch.strategy import Strategy
+from hoistway.actors.layout import Mode
+
+POLICIES = ("auto", "stay", "lobby", "spread", "demand")
 
 # With fewer riders than this in recent memory there is no pattern to act on, and cars stay where they are.
 _FEWEST_RIDERS = 8.0
-_NEAR_ENOUGH_STOPS = 1
+_PEAK_SHARE = 0.6
 
 
-def parking_moves(group: GroupView, layout: Layout, now: float) -> Iterator[tuple[CarView, int]]:
-    """Spread the idle cars so that each is in the middle of an equal share of the recent demand.
-
-    In an up-peak that is the lobby for most of them.
-    """
-    boarded = group.demand.boarded
-    cumulative = list(accumulate(boarded))
-    if cumulative[-1] * group.demand.scale(now) * MEMORY_S < _FEWEST_RIDERS:
-        return
-    idle = [
+def parking_moves(policy: str, strategy: Strategy[Any], now: float, one_taken: bool) -> Iterator[tuple[int, int]]:
+    """Cars to send, and where. `one_taken` says that an idle car has just got work, rather than a car become idle."""
+    group, layout = strategy.group, strategy.layout
+    idle = sorted(
         (car.at if car.parking is None else car.parking, index)
         for index, car in enumerate(group.cars)
-        if car.spec.mode is Mode.NORMAL and (car.parking is not None or (car.halted and not (car.ups or car.downs)))
+        if (car.parking is not None or (car.halted and not (car.ups or car.downs))) and car.spec.mode is Mode.NORMAL
+    )
+    if not idle:
+        return
+    for (post, index), wanted in zip(idle, _posts(policy, strategy, idle, now, one_taken), strict=False):
+        serves = group.cars[index].spec.serves
+        if wanted != post and layout.names[wanted] not in serves:
+            wanted = layout.number[layout.nearest(layout.names[wanted], serves)]
+        if wanted != post:
+            yield index, wanted
+
+
+def _posts(policy: str, strategy: Strategy[Any], idle: list[tuple[int, int]], now: float, one_taken: bool) -> list[int]:
+    """A stop for each idle car from the lowest up, or none to leave them all."""
+    demand, served, count = strategy.group.demand, strategy.served, len(idle)
+    if policy == "stay":
+        return []
+    if policy == "lobby":
+        return [demand.lobby] * count
+    if policy == "spread":
+        return [] if one_taken else [served[int((rank + 0.5) * len(served) / count)] for rank in range(count)]
+    boarded = demand.boarded
+    cumulative = list(accumulate(boarded))
+    if cumulative[-1] * demand.scale(now) * MEMORY_S < _FEWEST_RIDERS:
+        return []
+    lobby_share = boarded[demand.lobby] / cumulative[-1]
+    if policy == "auto" and (own_posts := strategy.posts()):
+        return [demand.lobby if lobby_share > _PEAK_SHARE else own_posts[index] for _, index in idle]
+    # In a down-peak calls come from anywhere above, so the gap that a car leaves is closed at once.
+    if one_taken and not (policy == "auto" and demand.lobby_bound() > _PEAK_SHARE):
+        return []
+    share = cumulative[-1] / count
+    posts = [bisect_left(cumulative, (rank + 0.5) * share) for rank in range(count)]
+    # One stop is not worth the trip, unless it is a busy one.
+    return [
+        post if abs(wanted - post) <= 1 and boarded[wanted] < share / 2 else wanted
+        for (post, _), wanted in zip(idle, posts, strict=True)
     ]
-    share = cumulative[-1] / len(idle)
-    for rank, (post, index) in enumerate(sorted(idle)):
-        car, wanted = group.cars[index], bisect_left(cumulative, (rank + 0.5) * share)
-        if layout.names[wanted] not in car.spec.serves:
-            wanted = layout.number[layout.nearest(layout.names[wanted], car.spec.serves)]
-        if abs(wanted - post) > (0 if boarded[wanted] > share / 2 else _NEAR_ENOUGH_STOPS):
-            yield car, wanted

@@ -1,18 +1,18 @@
 """What a controller knows of its group: buttons, car positions, loads and its own history. Stops are numbers."""
 
-from typing import Self
+from typing import Any, Self
 
 from msgspec import Struct
 
 from hoistway.actors.dispatch.demand import Demand
 from hoistway.actors.layout import UP, CarSpec, Layout
-from hoistway.actors.motion import Flights, flights_between
+from hoistway.actors.motion import Flights
 from hoistway.runtime import to_seconds
 
 _TYPICAL_HOP_STOPS = 3
 
 
-class Route(Struct, frozen=True, gc=False):
+class Route(Struct, frozen=True, gc=False, tag=True):
     """A car's hall calls by the sweep that will serve them: this one, the way back, and the one after."""
 
     heading: int
@@ -23,6 +23,25 @@ class Route(Struct, frozen=True, gc=False):
     turn_s: float  # and how long after `CarView.leaves` the car will be ready to leave there.
 
 
+class Itinerary(Struct, frozen=True, tag=True):
+    """Every stop that a car with known riders will make. Entry 0 is where it is, and a key is a place in its sweeps."""
+
+    heading: int
+    keys: list[int]
+    stops: list[int]
+    reached: list[float]  # Seconds after `CarView.leaves`.
+    leaves: list[float]
+    aboard: list[float]  # On leaving.
+    affected: list[float]  # The riders, weighted, whom a delay on leaving would hold up.
+
+
+class Outlook(Struct, frozen=True, tag=True):
+    """The expected cost of a car's work as it looked at one instant."""
+
+    now_us: int
+    cost: float
+
+
 class CarView(Struct):
     spec: CarSpec
     at: int  # The stop where it stands, or that it last left.
@@ -30,6 +49,8 @@ class CarView(Struct):
     leaving_s: float = 0.0
     visit_s: float = 0.0
     stop_s: float = 0.0  # A visit, and the time lost in braking and starting again.
+    transfer_s: float = 0.0
+    dwell_s: float = 0.0  # The time for transfers that `visit_s` has in it.
     target: int | None = None  # None unless in flight.
     heading: int = 0
     departed_us: int = 0
@@ -42,7 +63,11 @@ class CarView(Struct):
     downs: int = 0
     load_kg: float = 0.0
     full: bool = False
-    route: Route | None = None  # Dropped whenever any of the above changes.
+    reserved_for: int | None = None  # The `call_key` of an overdue call.
+    # With kiosks: how many are aboard for each stop, and by `call_key`, how many wait to go to each.
+    drops: dict[int, int] = {}
+    picks: dict[int, dict[int, int]] = {}
+    route: Route | Itinerary | Outlook | None = None  # Dropped whenever any of the above changes.
 
     def fit(self, spec: CarSpec, layout: Layout) -> Self:
         """Take the constants from a spec."""
@@ -51,7 +76,20 @@ class CarView(Struct):
         self.spec, self.seats, self.route = spec, spec.seats, None
         self.leaving_s, self.visit_s = to_seconds(spec.leaving_us), to_seconds(spec.visit_us)
         self.stop_s = self.visit_s + 2 * spec.motion.flight_time(hop) - spec.motion.flight_time(2 * hop)
+        self.transfer_s, self.dwell_s = (
+            to_seconds(spec.transfer_us),
+            to_seconds(max(spec.transfer_us, spec.door_dwell_us)),
+        )
         return self
+
+    def overrun_s(self, transfers: float) -> float:
+        """How much longer than `visit_s` a visit takes with this many getting in and out."""
+        seconds = transfers * self.transfer_s - self.dwell_s
+        return seconds if seconds > 0.0 else 0.0
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.car_calls or self.ups or self.downs or self.boarding)
 
     def mark_call(self, stop: int, direction: int, has_it: bool) -> None:
         if direction == UP:
@@ -79,7 +117,7 @@ class CarView(Struct):
 
 
 class Call(Struct, gc=False):
-    """A lit hall button, and the car that has had it since `given_us`: None while all that it suits are away."""
+    """A lit hall button, and the car that has had it since `given_us`, if any has."""
 
     stop: int
     direction: int
@@ -91,14 +129,15 @@ class Call(Struct, gc=False):
 
 class GroupView(Struct):
     dispatcher: str
+    parameters: dict[str, Any]
     cars: list[CarView]
     demand: Demand
     calls: dict[int, list[Call]] = {}  # By `call_key`. More than one only where some riders need particular cars.
+    bookings: dict[int, tuple[int, int, int]] = {}  # By ticket: the car, the origin and the destination.
+    deferred: bool = False  # Whether some call may be without a car.
+    priced: bool = False  # Whether a user's dispatcher answers with costs.
+    lobby_opened: float = -1e9  # When a car last answered a call at the lobby.
 
 
 def call_key(stop: int, direction: int) -> int:
     return (stop + 1) * direction
-
-
-def flights_of(group: GroupView, layout: Layout) -> list[Flights]:
-    return [flights_between(layout.positions, car.spec.motion) for car in group.cars]

@@ -3,7 +3,7 @@
 import math
 import operator
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import TypedDict, Unpack
 
@@ -85,8 +85,14 @@ class Settings(Struct, frozen=True):
                 raise ValueError(f"give {given[0]} or {given[1]}, not both")
         new = structs.asdict(self)
         if (pattern := changes.get("pattern")) is not None:
-            new["schedule"] = Schedule(fallback=pattern)
+            periods = tuple(structs.replace(each, pattern=pattern) for each in new["schedule"].periods)
+            new["schedule"] = Schedule(periods, pattern)
+        if given:  # A new rate is for the rest of the run, unless a new schedule says otherwise.
+            periods = tuple(structs.replace(each, per_hour=None) for each in new["schedule"].periods)
+            new["schedule"] = structs.replace(new["schedule"], periods=periods)
         if (schedule := changes.get("schedule")) is not None:
+            if not isinstance(schedule, Schedule):
+                raise ValueError(f"schedule must be a Schedule, such as office_day() gives, not {schedule!r}")
             new["schedule"] = schedule
         if (per_hour := changes.get("per_hour")) is not None:
             new |= {"per_hour": float(per_hour), "profile": ()}
@@ -95,6 +101,8 @@ class Settings(Struct, frozen=True):
                 raise ValueError(f"mean_interval must be more than 0 and finite, not {interval}")
             new |= {"per_hour": _HOUR_S / float(interval), "profile": ()}
         if (profile := changes.get("profile")) is not None:
+            if isinstance(profile, Mapping):
+                raise ValueError("profile must be a list of (seconds, riders an hour) pairs")
             new |= {"per_hour": 0.0, "profile": tuple((float(moment), float(rate)) for moment, rate in profile)}
         if (weight := changes.get("weight")) is not None:
             new["weight"] = tuple(sorted(map(float, weight)))

@@ -4,17 +4,21 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
+from msgspec import structs
+
 from hoistway.actors.commands import PAUSE_FIELDS
-from hoistway.actors.dispatch import STRATEGIES
-from hoistway.actors.layout import CarSpec, Drive, GroupSpec, Layout, Traits
+from hoistway.actors.dispatch import control_of
+from hoistway.actors.dispatch.parking import POLICIES
+from hoistway.actors.layout import ORDINARY, CarSpec, ClassTraits, Drive, GroupSpec, Layout, Traits
 from hoistway.actors.motion import Motion
 from hoistway.inputs import limits
 from hoistway.inputs.errors import at, unknown
-from hoistway.inputs.scenario import Building, Car, Group, Name, RiderClass, Stop, Weights
+from hoistway.inputs.scenario import Building, Car, Group, Name, RiderClass, Scenario, Stop, Weights
 from hoistway.inputs.text import Classes, Names, clean_name
 from hoistway.inputs.times import positive_length
 from hoistway.runtime import to_us
 
+UNLIMITED_PERSONS = 1_000_000_000
 _FLOOR_HEIGHT = 4.0
 _SAME_HEIGHT = 0.0005
 _CAR_KG_PER_CAPACITY = 1.2
@@ -23,7 +27,7 @@ _DEFAULT_CAR = Car(
     acceleration=1.0,
     jerk=1.5,
     capacity_kg=1275.0,
-    capacity_persons=1_000_000_000,
+    capacity_persons=UNLIMITED_PERSONS,
     bypass_load=1.0,
     door_open=2.0,
     door_close=3.0,
@@ -51,7 +55,8 @@ def plan_layout(building: Building) -> Layout:
         if isinstance(building.population, dict):
             populations = _by_stop(building.population, bare)
         else:
-            populations = {name: building.population or 0.0 for name in stops if not entrances.get(name)}
+            above = bare.names[bare.number[bare.lobby] + 1 :]
+            populations = {name: building.population or 0.0 for name in above if not entrances.get(name)}
     populations |= {name: stop.population for name, stop in stops.items() if stop.population is not None}
     walks = {
         name: to_us(building.walk_time if stop.walk_time is None else stop.walk_time) for name, stop in stops.items()
@@ -97,6 +102,8 @@ def stops_in(entries: Iterable[Name], layout: Layout) -> tuple[str, ...]:
 def _expand(entry: Name, layout: Layout, names: Names) -> tuple[str, ...]:
     first, dots, last = str(entry).partition("..")
     if not dots or entry in layout.number:
+        if not names.knows(first) and len(ends := first.split("-")) == 2 and all(map(names.knows, ends)):
+            raise ValueError(f"unknown stop {first!r}; a range is written '{ends[0]}..{ends[1]}'")
         return (names[entry],)
     low, high = sorted(layout.number[names[end]] for end in (first, last))
     return layout.names[low : high + 1]
@@ -110,23 +117,25 @@ def plan_groups(groups: list[Group], layout: Layout) -> list[GroupSpec]:
     specs = []
     for index, group in enumerate(groups):
         with at(f"groups[{index}]"):
-            specs.append(_plan_group(group, "main" if len(groups) == 1 else f"group{index + 1}", layout))
+            specs.append(_plan_group(group, group_name(groups, index), layout))
     with at("groups"):
         Names("group", (spec.name for spec in specs))
     return specs
 
 
-def check_dispatcher(name: str) -> None:
-    with at("dispatcher"):
-        if name not in STRATEGIES:
-            raise unknown("dispatcher", name, STRATEGIES)
-
-
-def _plan_group(group: Group, default_name: str, layout: Layout) -> GroupSpec:
+def group_name(groups: list[Group], index: int) -> str:
+    given = groups[index].name
     with at("name"):
-        name = clean_name(default_name if group.name is None else group.name)
-    check_dispatcher(group.dispatcher)
-    shared = _over(group, _over(_DEFAULT_CAR, {"serves": layout.names}, layout), layout)
+        return ("main" if len(groups) == 1 else f"group{index + 1}") if given is None else clean_name(given)
+
+
+def _plan_group(group: Group, name: str, layout: Layout) -> GroupSpec:
+    with at("parking"):
+        if group.parking not in POLICIES:
+            raise unknown("parking policy", group.parking, POLICIES)
+    shared = _over(
+        group, _over(_DEFAULT_CAR, {"serves": layout.names, "control": control_of(group.dispatcher)}, layout), layout
+    )
     if isinstance(group.cars, int):
         cars = [_plan_car(f"{name}-{n}", name, shared, layout) for n in range(1, group.cars + 1)]
     else:
@@ -134,7 +143,7 @@ def _plan_group(group: Group, default_name: str, layout: Layout) -> GroupSpec:
         for index, car in enumerate(group.cars):
             with at(f"cars[{index}]"):
                 cars.append(_plan_car(f"{name}-{index + 1}", name, _over(car, shared, layout), layout))
-    return GroupSpec(name, group.dispatcher, tuple(cars))
+    return GroupSpec(name, group.dispatcher, group.parameters, group.parking, tuple(cars))
 
 
 def _over(car: Car, inherited: dict[str, Any], layout: Layout) -> dict[str, Any]:
@@ -169,20 +178,32 @@ def _plan_car(name: str, group: str, given: dict[str, Any], layout: Layout) -> C
         capacity_kg=capacity_kg,
         capacity_persons=given["capacity_persons"],
         bypass_load=given["bypass_load"],
+        control=given["control"],
         **pauses,
     )
 
 
-def plan_classes(
-    declared: Mapping[str, RiderClass], spellings: Classes, layout: Layout, groups: list[GroupSpec]
-) -> dict[str, Traits]:
-    classes = {}
+def plan_classes(scenario: Scenario, spellings: Classes, layout: Layout, groups: list[GroupSpec]) -> ClassTraits:
+    declared, classes = scenario.classes, {}
     with at("classes"):
         Names("class", declared)
         for name, given in declared.items():
             with at(spellings[name]):
                 classes[spellings[name]] = _traits(given, layout, Names("group", (group.name for group in groups)))
-    return classes
+    kept_for = {}
+    for index, (given_group, group) in enumerate(zip(scenario.groups, groups, strict=True)):
+        if given_group.classes is not None:
+            with at(f"groups[{index}].classes"):
+                kept_for[group.name] = [spellings[name] for name in given_group.classes]
+    if not kept_for:
+        return ClassTraits(classes)
+
+    def kept_to(name: str | None, traits: Traits) -> Traits:
+        usable = [group.name for group in groups] if traits.groups is None else traits.groups
+        return structs.replace(traits, groups=tuple(group for group in usable if name in kept_for.get(group, [name])))
+
+    named = {name: ORDINARY for names in kept_for.values() for name in names} | classes
+    return ClassTraits({name: kept_to(name, traits) for name, traits in named.items()}, kept_to(None, ORDINARY))
 
 
 def _traits(given: RiderClass, layout: Layout, groups: Names) -> Traits:

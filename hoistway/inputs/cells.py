@@ -28,6 +28,7 @@ Floats = NDArray[np.float64]
 DecimalMark = Literal[".", ","]
 # The units of a time column. Its heading may also spell out a format, which changes nothing.
 _TIME_UNITS = SECONDS_IN | dict.fromkeys(["hhmm", "hmm", "hhmmss", "hmmss", "utc", "local"], 1.0)
+_TIME_UNITS["mmss"] = _MINUTES_FIRST = 1 / 60
 DATE_COLUMN = Column(("date", "day"))
 
 _OTHER_MARK = {".": ",", ",": "."}
@@ -86,10 +87,10 @@ def check_range(table: Table, name: str, within: NDArray[np.bool_], words: str) 
         table.fail(row, name, f"must be {words}, not {shown(table.cells[name][row])}")
 
 
-def counts(table: Table, name: str, decimal: DecimalMark | None) -> Floats:
+def counts(table: Table, name: str, decimal: DecimalMark | None, shares: bool = False) -> Floats:
     """A column of riders or trips, in which an empty cell or a dash is none."""
     table.cells[name] = table.cells[name].mapped(lambda cell: "" if cell.strip() in ("-", "\N{EN DASH}") else cell)
-    values = numbers(table, name, decimal, {}, empty=0.0)
+    values = numbers(table, name, decimal, {"%": 1.0} if shares else {}, empty=0.0)
     check_range(table, name, (values >= 0) & (values <= 1e12), "0 or more, and finite")
     return values
 
@@ -103,7 +104,7 @@ def _plain(cells: Cells) -> Floats | None:
 
 def _digits_and_unit(cell: str) -> tuple[str, str]:
     text = unicodedata.normalize("NFKC", cell).strip().lower().replace("\N{MINUS SIGN}", "-")
-    digits = text.rstrip("abcdefghijklmnopqrstuvwxyz")
+    digits = text.rstrip("abcdefghijklmnopqrstuvwxyz%")
     return digits.strip(), text[len(digits) :]
 
 
@@ -130,12 +131,18 @@ def times(table: Table, name: str, decimal: DecimalMark | None, start: Start) ->
     cells = table.cells[name]
     first_day = None
     if cells and ":" in cells[0]:
+        if table.header.factors.get(name) == _MINUTES_FIRST:
+            table.cells[name] = cells.mapped(lambda cell: cell if re.search("[.,]", cell) else f"{cell.strip()}.0")
         seconds, first_day = _clock_readings(table, name, start)
         seconds -= start.seconds
         for row in np.flatnonzero(seconds < 0)[:1]:
             table.fail(row, name, before_start(cells[row].strip(), start))
     else:
         seconds = numbers(table, name, decimal, SECONDS_IN)
+        if name not in table.header.factors and _like_clock_readings(cells):
+            table.fail(
+                0, name, f'{shown(cells[0])} looks like a time of day; write 08:30, or head the column "time (s)"'
+            )
         if name not in table.header.factors and _like_spreadsheet_days(seconds):
             table.fail(
                 0,
@@ -148,11 +155,18 @@ def times(table: Table, name: str, decimal: DecimalMark | None, start: Start) ->
     return seconds, first_day
 
 
+def _like_clock_readings(cells: Cells) -> bool:
+    """`08.30` or `0830`: nobody pads seconds with a zero just so."""
+    return all(re.fullmatch(r" *[0-2]\d[.,]?[0-5]\d *", cell) for cell in cells) and any(
+        cell[0] == "0" for cell in cells
+    )
+
+
 def _like_spreadsheet_days(values: Floats) -> bool:
     """Times of day, or dates in this century, whose long fractions all come to whole seconds."""
     if len(values) < 2 or not ((values < 1).all() or ((values > 36_526) & (values < 73_050)).all()):
         return False
-    whole_seconds = np.allclose(values * DAY_S, np.round(values * DAY_S), rtol=0, atol=0.05)
+    whole_seconds = np.allclose(values * DAY_S, np.round(values * DAY_S), rtol=0, atol=0.09)
     return whole_seconds and not np.allclose(values, values.round(4), rtol=0, atol=1e-9)
 
 

@@ -3,7 +3,7 @@
 from datetime import date
 from pathlib import Path
 
-from hoistway.actors.layout import ORDINARY, STANDARD_RIDER_KG, Layout, Traits
+from hoistway.actors.layout import STANDARD_RIDER_KG, ClassTraits, Layout
 from hoistway.inputs import limits
 from hoistway.inputs.cells import DecimalMark, Floats, times
 from hoistway.inputs.errors import shown
@@ -15,7 +15,7 @@ from hoistway.inputs.times import Start, clock_text
 
 class Context:
     def __init__(
-        self, layout: Layout, start: Start, duration: float | None, spellings: Classes, classes: dict[str, Traits]
+        self, layout: Layout, start: Start, duration: float | None, spellings: Classes, classes: ClassTraits
     ) -> None:
         self.layout = layout
         self.start = start
@@ -26,12 +26,9 @@ class Context:
         self.notices: list[str] = []
         self._first_day: date | None = None
 
-    def traits(self, rider_class: str) -> Traits:
-        return self.classes.get(rider_class, ORDINARY)
-
     def usual_weight(self, rider_class: str) -> float:
         """For a rider whose weight is not given: the middle of their class's range."""
-        weight = self.traits(rider_class).weight
+        weight = self.classes.of(rider_class).weight
         return STANDARD_RIDER_KG if weight is None else sum(weight) / 2
 
     def read_table(self, path: Path, columns: list[Column], mapped: Mapped | None, most_rows: int) -> Table:

@@ -7,7 +7,7 @@ from msgspec import structs
 from hoistway.actors.commands import Command, SendCar, SwitchDispatcher
 from hoistway.actors.layout import GroupSpec, Layout, Mode
 from hoistway.actors.operator import MODE_AFTER
-from hoistway.inputs.building import check_dispatcher
+from hoistway.inputs.dispatchers import check_built_in
 from hoistway.inputs.errors import at
 from hoistway.inputs.text import Names
 from hoistway.inputs.times import Start, parse_moment
@@ -50,7 +50,7 @@ class CommandChecker:
                     spelled[key] = names[getattr(command, key)]
         command = structs.replace(command, at=None, **spelled)
         if isinstance(command, SwitchDispatcher):
-            check_dispatcher(command.dispatcher)
+            check_built_in(command.dispatcher, command.parameters)
         elif isinstance(command, SendCar):
             self._check_order(command, due_us)
         elif type(command) in MODE_AFTER:

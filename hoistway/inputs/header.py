@@ -17,7 +17,7 @@ Matches = dict[str, list[tuple[int, str]]]
 # Commas come last, as they may be decimal marks.
 _DELIMITERS = "\t;|,"
 _TITLE_LINES = 100
-_HEADING = re.compile(r"(.*?)(?:[(\[](.*)[)\]])?\W*", re.DOTALL)
+_HEADING = re.compile(r"(.*?)(?:\s*[(\[](.*)[)\]])?\W*", re.DOTALL)
 
 
 class Column(Struct, frozen=True):
@@ -130,5 +130,4 @@ def _split_heading(cell: str) -> tuple[str, str]:
     """`Weight (kg)` gives `weight` and `kg`."""
     match = _HEADING.fullmatch(unicodedata.normalize("NFKC", cell[:200]).casefold())
     assert match
-    word, unit = (re.sub(r"[\W_]", "", part or "") for part in match.groups())
-    return word, unit
+    return re.sub(r"[\W_]", "", match[1]), re.sub(r"[^\w%]|_", "", match[2] or "")

@@ -23,6 +23,7 @@ AnyDemand = TypeVar("AnyDemand", bound=Demand)
 Checked = TypeVar("Checked")
 
 _COMPLAINT = re.compile(r"(.*?)(?: - at (?:`key` in )?`\$\.?(.*)`)?", re.DOTALL)
+_UNQUOTED = re.compile(r"[=\[{,] *(\d\d?:\d\d[^:]|\w{1,20}\.\.\w)")
 _STEP = re.compile(r"(\w+)|\[(\d+)\]|\[\.\.\.\]")
 _TYPE_WORDS = {
     "float": "a number",
@@ -44,10 +45,16 @@ def load_scenario(path: str | os.PathLike[str]) -> Scenario:
         try:
             data = json.loads(text, object_pairs_hook=_without_repeats) if form == "JSON" else tomllib.loads(text)
         except (ValueError, RecursionError) as error:
-            raise ValueError(f"this is not valid {form}: {error}") from None
+            hint = "; times such as 08:00 and ranges such as 1..9 need quotes" * bool(_UNQUOTED.search(text))
+            raise ValueError(f"this is not valid {form}: {error}{hint}") from None
         scenario = checked(data, Scenario)
     traffic = [_beside(path.parent, each) for each in scenario.traffic]
-    return structs.replace(scenario, name=path.stem if scenario.name is None else scenario.name, traffic=traffic)
+    groups = [
+        structs.replace(group, dispatcher=str(path.parent / group.dispatcher)) if ".py:" in group.dispatcher else group
+        for group in scenario.groups
+    ]
+    name = path.stem if scenario.name is None else scenario.name
+    return structs.replace(scenario, name=name, groups=groups, traffic=traffic)
 
 
 def _beside(folder: Path, demand: AnyDemand) -> AnyDemand:
@@ -114,6 +121,8 @@ def _explained(complaint: str, data: Any, root: type) -> ValueError:
         tables = [kind for kind in kinds if isinstance(kind, inspect.StructType)]
         tables = [kind for kind in tables if value.get("type", kind.tag) == kind.tag or kind.tag is None]
         cause = str(unknown("key", field[1], [each.encode_name for table in tables for each in table.fields]))
+        if root is Scenario and place and field[1] in Scenario.__struct_fields__:
+            cause = f"the key {field[1]!r} belongs at the top; in TOML, move it above the first [table]"
     elif cause.startswith("Invalid value") and place.endswith(".type"):
         cause = str(unknown("command", str(value), [command.__name__ for command in get_args(AnyCommand)]))
     elif cause.startswith("Invalid enum value"):

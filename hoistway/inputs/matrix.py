@@ -1,5 +1,6 @@
 """An origin-destination matrix: written in the scenario, or a CSV file with a row for each origin or for each pair."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -41,16 +42,23 @@ def _trips(shares: list[tuple[str, str, float]]) -> Trips:
 def _read(path: Path, decimal: DecimalMark | None, context: Context) -> list[tuple[str, str, float]]:
     text, stops = read_text(path, limits.SCENARIO_BYTES), context.stops
     header = _grid_header(text, context)
-    table = Table(text, header or find_header(text, _PAIR_COLUMNS, None), limits.STOPS**2)
+    try:
+        pairs = header or find_header(text, _PAIR_COLUMNS, None)
+    except ValueError:
+        raise ValueError(
+            "needs a corner cell with destinations to its right and origins below it,"
+            " or the columns origin, destination and trips"
+        ) from None
+    table = Table(text, pairs, limits.STOPS**2)
     origins = table.convert("origin", stops.__getitem__, np.object_).tolist()
     if header is None:
         destinations = table.convert("destination", stops.__getitem__, np.object_).tolist()
-        return list(zip(origins, destinations, counts(table, "trips", decimal).tolist(), strict=True))
+        return list(zip(origins, destinations, counts(table, "trips", decimal, shares=True).tolist(), strict=True))
     return [
         (origin, name.removeprefix("to "), share)
         for name in header.places
         if name != "origin"
-        for origin, share in zip(origins, counts(table, name, decimal).tolist(), strict=True)
+        for origin, share in zip(origins, counts(table, name, decimal, shares=True).tolist(), strict=True)
     ]
 
 
@@ -61,6 +69,11 @@ def _grid_header(text: str, context: Context) -> Header | None:
             continue
         if context.stops.knows(cells[0]):
             return None
+        if re.match(r"\W*(to|dest)", cells[0], re.IGNORECASE) and re.search("from|orig", cells[0], re.IGNORECASE):
+            raise ValueError(
+                f"line {line}: {cells[0]!r} suggests that origins are across the top;"
+                " they must be down the side, under a corner such as From \\ To"
+            )
         places = {"origin": 0}
         for place, cell in enumerate(cells[1:], 1):
             if any(map(str.strip, cells[place:])):

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, structs
 
+from hoistway.actors.dispatch.own import Chooser
 from hoistway.actors.layout import DEFAULT_CLASS, CarSpec, GroupSpec, Layout, car_address, queue_station, stop_address
 from hoistway.actors.routing import Router
 from hoistway.actors.traffic import Arrival
-from hoistway.inputs.building import plan_classes, plan_groups, plan_layout
+from hoistway.inputs.building import UNLIMITED_PERSONS, plan_classes, plan_groups, plan_layout
 from hoistway.inputs.context import Context
+from hoistway.inputs.dispatchers import DispatcherChoice, plan_dispatchers
 from hoistway.inputs.errors import at, in_file, unknown
 from hoistway.inputs.events import CommandChecker, Event
 from hoistway.inputs.loading import ScenarioLike, checked, load_scenario
@@ -32,6 +34,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     cooldown_us: int
     layout: Layout
     groups: list[GroupSpec]
+    choosers: list[Chooser | None]  # By group.
     router: Router
     sources: Sources
     commands: CommandChecker
@@ -44,16 +47,20 @@ class Plan(Struct, frozen=True, kw_only=True):
         return [car for group in self.groups for car in group.cars]
 
 
-def make_plan(given: ScenarioLike, own_sources: OwnSources | None = None, **changes: object) -> Plan:
+def make_plan(
+    given: ScenarioLike, own_sources: OwnSources | None = None, dispatcher: DispatcherChoice = None, **changes: object
+) -> Plan:
     """`changes` that are not None replace keys of the scenario. Raises `InputError` for the first thing wrong."""
     with in_file(os.fspath(given) if isinstance(given, str | os.PathLike) else "scenario"):
         scenario = load_scenario(given) if isinstance(given, str | os.PathLike) else checked(given, Scenario)
         if changes := {key: value for key, value in changes.items() if value is not None}:
             scenario = checked(structs.replace(scenario, **changes), Scenario)
-        return _plan(scenario, own_sources or {})
+        if not isinstance(own_sources, Mapping | None):
+            raise ValueError('sources are given by name, as in {"visitors": arrivals}')
+        return _plan(scenario, own_sources or {}, dispatcher)
 
 
-def _plan(scenario: Scenario, own_sources: OwnSources) -> Plan:
+def _plan(scenario: Scenario, own_sources: OwnSources, dispatcher: DispatcherChoice) -> Plan:
     with at("name"):
         name = clean_name("Building" if scenario.name is None else scenario.name)
     with at("start"):
@@ -66,8 +73,9 @@ def _plan(scenario: Scenario, own_sources: OwnSources) -> Plan:
         cooldown = parse_length(scenario.cooldown)
     with at("building"):
         layout = plan_layout(scenario.building)
+    scenario, choosers = plan_dispatchers(scenario, dispatcher)
     groups, spellings = plan_groups(scenario.groups, layout), Classes()
-    router = Router(layout, groups, classes := plan_classes(scenario.classes, spellings, layout, groups))
+    router = Router(layout, groups, classes := plan_classes(scenario, spellings, layout, groups))
     with at("busy_periods"):
         targets = _targets(scenario.busy_periods.sets, router, groups)
     commands = CommandChecker(layout, groups, start)
@@ -83,7 +91,13 @@ def _plan(scenario: Scenario, own_sources: OwnSources) -> Plan:
                 f" of a duration of {length:g} s"
             )
     if duration and (late := sum(due_us > to_us(duration) for due_us, _ in events)) and late == len(events):
-        context.notices.append("every event is after duration ends; if they are times of day, set start")
+        context.notices.append("every event is after duration ends; check them against start and duration")
+    if scenario.traffic and sources.expected_riders < 1 and not own_sources:
+        context.notices.append("the traffic comes to less than one rider; check its times and rates, and duration")
+    if any(traits.space != 1 for traits in classes.named.values()) and all(
+        car.capacity_persons == UNLIMITED_PERSONS for group in groups for car in group.cars
+    ):
+        context.notices.append("a class's space counts against capacity_persons, which no car has")
     return Plan(
         scenario=scenario,
         name=name,
@@ -93,6 +107,7 @@ def _plan(scenario: Scenario, own_sources: OwnSources) -> Plan:
         cooldown_us=to_us(cooldown),
         layout=layout,
         groups=groups,
+        choosers=choosers,
         router=router,
         sources=sources,
         commands=commands,
@@ -114,8 +129,8 @@ def _sources(scenario: Scenario, own_sources: OwnSources, context: Context, rout
         context.notices += unserved_notices(name, source, router)
     for name in dict.fromkeys(context.spellings.values()):
         # Any class may go undeclared, but one that is nearly a declared one is probably a slip.
-        if name not in (DEFAULT_CLASS, *context.classes) and "did you mean" in str(
-            hint := unknown("class", name, context.classes)
+        if name not in (DEFAULT_CLASS, *context.classes.named) and "did you mean" in str(
+            hint := unknown("class", name, context.classes.named)
         ):
             context.notices.append(f"{hint} Its riders are ordinary ones")
     return sources

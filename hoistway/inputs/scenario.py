@@ -1,6 +1,6 @@
 """A scenario as its author writes it. Every field is a key of the file, and its `about` is what an editor shows."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -50,7 +50,7 @@ class Building(Section, kw_only=True, frozen=True):
     entrances: Annotated[dict[str, Amount] | None, about("Each entrance's share; by default only the lobby.")] = None
     population: Annotated[
         People | dict[str, People] | None,
-        about('People on each floor that is not an entrance, or by stops, as in { "1..9" = 80 }.'),
+        about('People on each floor above the lobby, or by stops, as in { "1..9" = 80 }.'),
     ] = None
     walk_time: Annotated[Pause, about("Seconds to change from one car to another.")] = 10.0
 
@@ -87,7 +87,12 @@ class Group(Car, kw_only=True, frozen=True):
         Annotated[int, Meta(ge=1, le=limits.CARS)] | Annotated[list[Car], Meta(min_length=1, max_length=limits.CARS)],
         about("How many, or a table for each with what sets it apart."),
     ] = 4
-    dispatcher: str = "etd"
+    classes: Annotated[list[str] | None, about("The only classes of rider that may use it.")] = None
+    dispatcher: Annotated[
+        str, about('etd, lookahead, destination, rsr, sector, nearest_car, look, scan, or your own as "file.py:name".')
+    ] = "etd"
+    parameters: Annotated[dict[str, Any], about("The dispatcher's own settings.")] = {}
+    parking: Annotated[str, about("Where idle cars wait: auto, stay, lobby, spread or demand.")] = "auto"
 
 
 class RiderClass(Section, kw_only=True, frozen=True):

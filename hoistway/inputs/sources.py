@@ -1,5 +1,6 @@
 """A scenario's traffic, and a program's own, checked and turned into named sources."""
 
+import copy
 import math
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -61,6 +62,9 @@ class Sources:
                 raise unknown("stop", stop, self._context.layout.names)
         if (spelled := self._context.spellings[source.rider_class]) != source.rider_class:
             raise ValueError(f"the class {source.rider_class!r} is spelled {spelled!r} elsewhere")
+        # A copy, so that one source gives the same riders to every run.
+        source = copy.copy(source)
+        source.state = copy.copy(source.state)
         self._keep_poisson(name, source)
 
     def checked(self, arrival: Arrival) -> Arrival:
@@ -123,7 +127,7 @@ class Sources:
             self._add_poisson(self._claim(f"{name}-{flow}"), traffic, Schedule(fallback=Mix(**{flow: 1})), profile)
 
     def _add_poisson(self, name: str, traffic: Traffic, schedule: Schedule, profile: Profile | None) -> None:
-        traits, rate = self._context.traits(traffic.rider_class), per_hour(traffic, self._context)
+        traits, rate = self._context.classes.of(traffic.rider_class), per_hour(traffic, self._context)
         if rate == 0 and not any(period.per_hour for period in schedule.periods):
             with at(given_keys(traffic, RATE_KEYS)[0]):
                 raise ValueError("must be more than 0, or nobody arrives")
@@ -147,8 +151,6 @@ class Sources:
         if duration is None and last == math.inf:
             raise ValueError("random traffic never ends, so the scenario needs a duration")
         expected = sum(stretch.expected_by(duration or last) for stretch in stretches)
-        if last and not expected:
-            self._context.notices.append(f"source {name!r} has nobody before duration ends; check start and duration")
         self.by_name[name] = source
         self._count(expected, last)
 

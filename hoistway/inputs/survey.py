@@ -21,12 +21,16 @@ _USUAL_SLOT_S = 300.0
 _RANGE = re.compile(
     r"(.*:\d\d(?:\s*[ap]m)?)\s*(?:[-\u2013\u2014]|to)\s*(\d\d?:\d\d(?::\d\d)?(?:\s*[ap]m)?)\s*", re.IGNORECASE
 )
+# A heading may say what was counted, but one such as "per hour" or "%" must not pass for a count.
+_HEADS = dict.fromkeys(["n", "no", "count", "riders", "people", "persons", "passengers", "pax", "5min", "per5min"], 1.0)
 _COLUMNS = [
     time_column("start", "starttime", "from", "period", "slot", "interval", "timeslot"),
-    Column(("count", "counts", "riders", "people", "persons", "passengers", "arrivals", "total", "number")),
-    Column(("incoming", "in", "entering", "entries", "up")),
-    Column(("outgoing", "out", "leaving", "exiting", "exits", "down")),
-    Column(("interfloor", "betweenfloors")),
+    Column(
+        ("count", "counts", "riders", "people", "persons", "passengers", "arrivals", "total", "number"), units=_HEADS
+    ),
+    Column(("incoming", "in", "entering", "entries", "up"), units=_HEADS),
+    Column(("outgoing", "out", "leaving", "exiting", "exits", "down"), units=_HEADS),
+    Column(("interfloor", "betweenfloors"), units=_HEADS),
     Column(("end", "endtime", "to", "until")),
     DATE_COLUMN,
 ]
@@ -72,6 +76,16 @@ def read_survey(path: Path, traffic: Traffic, context: Context) -> dict[str, Pro
     return {flow: list(zip(moments, rates.tolist(), strict=True)) for flow, rates in steps.items()}
 
 
+def _start_of_range(cell: str) -> str:
+    """In `1:00-1:15 PM` the end's marker serves both, unless noon or midnight comes between."""
+    if not (match := _RANGE.fullmatch(cell[:100])):
+        return cell
+    start, end = match[1], match[2]
+    if end[-1].isdigit() or not start[-1].isdigit():
+        return start
+    return min((f"{start} am", f"{start} pm"), key=lambda each: (parse_clock(end) - parse_clock(each)) % DAY_S)
+
+
 def _take_lengths(table: Table) -> Floats | None:
     """Each slot's length, where an end column or cells such as `08:00-08:05` give it. Leaves only the starts."""
     cells = table.cells["time"]
@@ -79,7 +93,7 @@ def _take_lengths(table: Table) -> Floats | None:
         name, ends = "end", table.cells["end"]
     elif cells[0].count(":") > 1 and _RANGE.fullmatch(cells[0][:100]) and not split_timestamp(cells[0])[0].count("-"):
         name, ends = "time", cells.mapped(lambda cell: match[2] if (match := _RANGE.fullmatch(cell[:100])) else "")
-        table.cells["time"] = cells.mapped(lambda cell: match[1] if (match := _RANGE.fullmatch(cell[:100])) else cell)
+        table.cells["time"] = cells.mapped(_start_of_range)
     else:
         return None
 

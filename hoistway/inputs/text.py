@@ -25,9 +25,11 @@ def read_text(path: Path, most_bytes: int) -> str:
             raise ValueError("is not a regular file")
         if (size := path.stat().st_size) > most_bytes:
             raise ValueError(f"the file has {size:,} bytes, and the limit is {most_bytes:,}")
-        readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0)
+        readings = from_bytes(data := path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0)
     except OSError as error:
         raise ValueError(f"cannot read it: {error.strerror}") from None
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise ValueError("this is a workbook or an archive; save it as CSV")
     if not readings:
         raise ValueError("this is not text; save it as UTF-8")
     # Valid UTF-8 is never an accident, though a short table may look more like a language when misread.

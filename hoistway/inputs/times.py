@@ -20,7 +20,7 @@ SECONDS_IN = {
 
 _AMOUNT = re.compile(rf"(-?(?:\d++\.?\d*|\.\d+))\s*({'|'.join(SECONDS_IN)})(?![a-z])\s*")
 _AMOUNTS = re.compile(f"(?:{_AMOUNT.pattern})+")
-_CLOCK = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_CLOCK = re.compile(r"(\d{1,5}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _OFFSET = re.compile(r"\s*(?:Z|UTC|([+-])(\d\d):?(\d\d)?)$", re.IGNORECASE)
 _DATE_FORMATS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"),
@@ -96,6 +96,10 @@ def parse_length(value: float | str) -> float:
     text = str(value).strip().lower()
     if ":" in text:
         seconds = parse_clock(text)
+        if text.count(":") == 1:
+            raise ValueError(
+                f'{shown(value)} could be hours or minutes, and must be a length; write "90min" or "1:30:00"'
+            )
     elif _AMOUNTS.fullmatch(text):
         seconds = sum(float(amount) * SECONDS_IN[unit] for amount, unit in _AMOUNT.findall(text))
     else:
@@ -118,7 +122,7 @@ def parse_moment(value: float | str, start: Start) -> float:
     """Seconds into the run. A clock reading is a time of day; anything else is a length of time since the start."""
     if ":" not in str(value):
         return parse_length(value)
-    if (seconds := parse_length(value) - start.seconds) < 0:
+    if (seconds := parse_clock(str(value)) - start.seconds) < 0:
         raise ValueError(before_start(value, start))
     return seconds
 
@@ -131,6 +135,8 @@ def before_start(value: object, start: Start) -> str:
 
 
 def parse_start(value: str) -> Start:
+    if ":" not in value:
+        raise ValueError(f'must be a time of day such as "08:00", not {shown(value)}')
     day, clock = split_timestamp(value)
     if (seconds := parse_clock(clock)) >= DAY_S:
         raise ValueError(f"{shown(value)} is not a time of day")

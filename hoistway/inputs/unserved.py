@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from hoistway.actors.layout import ORDINARY
 from hoistway.actors.recorder import REASON_WORDS
 from hoistway.actors.routing import Router
 from hoistway.actors.traffic import Arrival, PassengerList, PoissonSource
@@ -26,7 +25,7 @@ def unserved_notices(name: str, source: Iterable[Arrival], router: Router) -> It
     totals: Counter[str] = Counter()
     examples: dict[str, str] = {}
     for origin, destination, rider_class, weight, count in trips:
-        traits = router.classes.get(rider_class, ORDINARY)
+        traits = router.classes.of(rider_class)
         if reason := router.obstacle(names[origin], names[destination], traits, weight):
             totals[reason] += int(count)
             examples.setdefault(reason, f"{names[origin]!r} to {names[destination]!r}")
@@ -37,7 +36,7 @@ def unserved_notices(name: str, source: Iterable[Arrival], router: Router) -> It
 
 def _goes_anywhere(router: Router, rider_class: str, weight: float) -> bool:
     """Whether one car serves every trip, which spares looking at each."""
-    traits = router.classes.get(rider_class, ORDINARY)
+    traits = router.classes.of(rider_class)
     return traits.stops is None and any(
         len(car.serves) == len(router.layout.names)
         and weight <= car.capacity_kg

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec import Struct
 
-from hoistway.actors.layout import ORDINARY, STANDARD_RIDER_KG, CarSpec, GroupSpec, Layout
+from hoistway.actors.layout import ORDINARY, STANDARD_RIDER_KG, CarSpec, GroupSpec, Layout, Traits
 from hoistway.actors.motion import Motion
 from hoistway.actors.routing import Router
 from hoistway.measures.statistics import Array
@@ -30,10 +30,9 @@ class UpPeak(Struct, frozen=True):
 
 
 def lobby_of(group: GroupSpec, layout: Layout) -> tuple[str, int]:
-    """A group's nearest stop to the building's lobby, and the way that its cars leave there."""
-    serves = sorted(group.serves, key=layout.height)
-    lobby = layout.nearest(layout.lobby, serves)
-    return lobby, -1 if lobby == serves[-1] else 1
+    """A group's lobby, and the way that its cars leave there."""
+    lobby = group.lobby(layout)
+    return lobby, -1 if lobby == max(group.serves, key=layout.height) else 1
 
 
 def calculate_up_peak(group: GroupSpec, router: Router, loading: float = USUAL_LOADING) -> UpPeak | None:
@@ -63,11 +62,21 @@ def calculate_up_peak(group: GroupSpec, router: Router, loading: float = USUAL_L
 def _people_by_stop(group: GroupSpec, router: Router) -> dict[str, float]:
     """How many of those who come in at the lobby get out of this group's cars at each stop."""
     layout, routes = router.layout, router.planned
+    # A group kept for some classes is worked out as if everyone were of the first.
+    traits = next(
+        (
+            each
+            for each in (router.classes.others, *router.classes.named.values())
+            if each.groups is None or group.name in each.groups
+        ),
+        ORDINARY,
+    )
+    traits = Traits(groups=traits.groups)
     people: dict[str, float] = defaultdict(float)
     for floor, count in zip(layout.names, layout.attraction, strict=True):
         here = layout.lobby
-        while count and here != floor and (to := routes.next_stop(here, floor, ORDINARY, STANDARD_RIDER_KG)):
-            for choice in routes.choices(here, to, ORDINARY, STANDARD_RIDER_KG):
+        while count and here != floor and (to := routes.next_stop(here, floor, traits, STANDARD_RIDER_KG)):
+            for choice in routes.choices(here, to, traits, STANDARD_RIDER_KG):
                 if choice.group == group.name:
                     people[to] += count * choice.share
             here = to
