@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct, field
 
-from hoistway.actors.busy_tracker import BusyPeriods, Target
+from hoistway.actors.busy_tracker import BusyPeriods, Target, Tracked
 from hoistway.runtime import Actor, InstantSettled, Message, Started, on, subscribes, to_seconds, to_us
 
 
@@ -34,6 +34,11 @@ class BusyPeriod(Struct, frozen=True):
     open_for: float | None
 
 
+class BusyState(Struct):
+    classes: list[str]
+    tracked: Tracked
+
+
 class BusyPeriodActor(Actor):
     """Measures each named set of stations, over all classes and for each class that turns up."""
 
@@ -45,6 +50,14 @@ class BusyPeriodActor(Actor):
         self._warmup_us = to_us(warmup)
         self._classes: list[str] = []
         self.tracker = BusyPeriods((Target(_key(name, None), targets[name]) for name in targets), orders, start=0)
+
+    def saved_state(self) -> BusyState:
+        return BusyState(self._classes, self.tracker.tracked())
+
+    def resume(self, state: BusyState) -> None:
+        for rider_class in state.classes:
+            self._add_class(rider_class)
+        self.tracker.resume(state.tracked)
 
     @on(Started)
     def start(self, _: Started) -> None:

@@ -8,7 +8,7 @@ import copy
 import math
 from collections.abc import Iterable, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 Key = str | int
 
@@ -48,6 +48,15 @@ class Tally(Struct):
     population: int = 0
     open: int = 0
     levels: list[Level] = []
+
+
+class Tracked(Struct):
+    """All that a tracker has measured."""
+
+    time: float
+    since: float
+    tallies: dict[str, Tally]
+    populations: list[tuple[Key, Key, int]]
 
 
 class _Cell:
@@ -162,6 +171,20 @@ class BusyPeriods:
         self._since = self.time
         for tally in self._tallies.values():
             tally.levels = [Level(self.time, began_before_reset=True) for _ in range(tally.open)]
+
+    def tracked(self) -> Tracked:
+        cells = [cell for by_class in self._cells.values() for cell in by_class.values()]
+        populations = [(cell.station, cell.rider_class, cell.population) for cell in cells]
+        return Tracked(self.time, self._since, self._tallies, populations)
+
+    def resume(self, tracked: Tracked) -> None:
+        """For a new tracker with the same targets."""
+        self.time, self._since = tracked.time, tracked.since
+        for name, tally in self._tallies.items():
+            tally.population, tally.open, tally.levels = structs.astuple(tracked.tallies[name])
+        self._exits = [tally for tally in self._tallies.values() if tally.population < tally.open]
+        for station, rider_class, population in tracked.populations:
+            self._new_cell(station, rider_class).population = population
 
     def measure(self, target: str, order: int) -> Measured:
         tally = self._tally(target)

@@ -22,6 +22,7 @@ from hoistway.actors.layout import CarSpec, Conditions, GroupSpec, Mode, car_add
 from hoistway.actors.messages import ConditionsChanged
 from hoistway.runtime import Actor, Started, on
 
+ModeCommand = TakeOutOfService | ReturnToService | StartIndependentService | StartInspection
 MODE_AFTER: dict[type[Command], Mode] = {
     TakeOutOfService: Mode.OUT_OF_SERVICE,
     ReturnToService: Mode.NORMAL,
@@ -42,13 +43,21 @@ class Operator(Actor):
         self._events = events
         self.state = OperatorState(dict(self._planned))
 
+    def mode_at(self, car: str, due_us: int) -> Mode:
+        """By the commands that have been given so far."""
+        mode = self.state.cars[car].mode
+        for at_us, command in self.pending():
+            if at_us <= due_us and isinstance(command, ModeCommand) and command.car == car:
+                mode = MODE_AFTER[type(command)]
+        return mode
+
     @on(Started)
     def set_timers(self, _: Started) -> None:
         for due_us, command in self._events:
             self.at_us(due_us, command)
 
     @on(*MODE_AFTER)
-    def set_mode(self, command: TakeOutOfService | ReturnToService | StartIndependentService | StartInspection) -> None:
+    def set_mode(self, command: ModeCommand) -> None:
         state = self.state
         state.cars[command.car] = structs.replace(state.cars[command.car], mode=MODE_AFTER[type(command)])
         state.speed_limits.pop(command.car, None)

@@ -5,7 +5,7 @@ import math
 from msgspec import structs
 
 from hoistway.actors.busy_period import PopulationChanged
-from hoistway.actors.hall import Hall, Place
+from hoistway.actors.hall import Hall, Place, StopState
 from hoistway.actors.layout import (
     Mode,
     Traits,
@@ -38,6 +38,10 @@ class Stop(Hall):
         self._usual: dict[tuple[str, str], Place] = {}
         # By car, direction and class: where a kiosk sends a rider.
         self._lines: dict[tuple[str, int, str], Place] = {}
+
+    def resume(self, state: StopState) -> None:
+        self.state = state
+        self._routes = self._router.under(state.conditions)
 
     @on(RiderArrived)
     def take_in(self, arrived: RiderArrived) -> None:

@@ -41,6 +41,5 @@ if __name__ == "__main__":
     logs = np.log([[measure(scenario, dispatcher) for dispatcher in STRATEGIES] for scenario in scenarios()])
     print(f"{'geometric means':15}", *(f"{heading:>10}" for heading in ("journey", "wait", "longest", "run time")))
     for dispatcher, (journey, wait, longest, seconds) in zip(STRATEGIES, np.exp(logs.mean(axis=0)), strict=True):
-        print(
-            f"{dispatcher:15} {journey:10.1f} {wait:10.1f} {longest:10.0f} {seconds / np.exp(logs[:, 0, 3].mean()):10.2f}"
-        )
+        against_etd = seconds / np.exp(logs[:, 0, 3].mean())
+        print(f"{dispatcher:15} {journey:10.1f} {wait:10.1f} {longest:10.0f} {against_etd:10.2f}")

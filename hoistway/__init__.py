@@ -8,9 +8,13 @@ from hoistway.actors.traffic import Arrival, Mix, Period, PoissonSource, Schedul
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.loading import load_scenario
 from hoistway.inputs.scenario import Building, BusyPeriodSettings, Car, Group, RiderClass, Scenario, Slot, Stop, Traffic
+from hoistway.opening import open_simulation, open_snapshot, run
+from hoistway.planning import layout_of, sources_of, up_peak
 from hoistway.result import Result
-from hoistway.runtime import SimulationError
-from hoistway.simulation import Simulation, layout_of, open_simulation, run, sources_of, up_peak
+from hoistway.runtime import Delivery, SimulationError, SnapshotError
+from hoistway.runtime.trace.format import Filter
+from hoistway.simulation import Simulation
+from hoistway.tracing import IncompleteTraceWarning, Trace, open_trace
 
 __all__ = [
     "Arrival",
@@ -21,8 +25,11 @@ __all__ = [
     "Car",
     "CarStatus",
     "Chooser",
+    "Delivery",
+    "Filter",
     "Group",
     "HallCall",
+    "IncompleteTraceWarning",
     "InputError",
     "Mix",
     "Period",
@@ -34,8 +41,10 @@ __all__ = [
     "Simulation",
     "SimulationError",
     "Slot",
+    "SnapshotError",
     "Stop",
     "Target",
+    "Trace",
     "Traffic",
     "Trips",
     "commands",
@@ -43,6 +52,8 @@ __all__ = [
     "load_scenario",
     "office_day",
     "open_simulation",
+    "open_snapshot",
+    "open_trace",
     "run",
     "sources_of",
     "up_peak",

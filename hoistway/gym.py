@@ -18,9 +18,9 @@ from hoistway.inputs.errors import in_file
 from hoistway.inputs.loading import ScenarioLike
 from hoistway.inputs.plan import make_plan
 from hoistway.inputs.text import Names
+from hoistway.opening import open_plan
 from hoistway.result import Result
 from hoistway.runtime import Actor, subscribes
-from hoistway.simulation import open_plan
 
 with needs("gym"):
     import gymnasium

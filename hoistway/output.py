@@ -1,6 +1,8 @@
 """Writing files that are whole or absent, and whose names stay text in a spreadsheet."""
 
 import heapq
+import io
+import os
 import re
 import secrets
 import shutil
@@ -8,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 
@@ -21,29 +23,40 @@ _ROWS_AT_ONCE = 20_000
 _FORMULA = re.compile(r"(?!-\d+(\.\d+)?$)[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
-@contextmanager
-def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[TextIO]:
-    """A file that takes the place of `path` only if the block ends well. A bad path is refused on entry."""
+def open_stream(path: Path, inputs: Iterable[Path], draft: Path | None = None) -> BinaryIO:
+    """For what is worth keeping even if it is cut short. A bad path is refused."""
     try:
-        if path.exists() and any(map(path.samefile, inputs)):
+        if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
             raise InputError(f"{path}: is an input of this run, and would be overwritten")
-        # A pipe or a device cannot be replaced, and holds nothing to lose.
-        direct = path.exists() and not path.is_file()
-        final = path.resolve()
-        draft = path if direct else final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.part")
-        file = draft.open("w" if direct else "x", encoding="utf-8", newline="")
+        return draft.open("xb") if draft else path.open("wb")
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+@contextmanager
+def replacing_bytes(path: Path, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only if the block ends well. A bad path is refused on entry."""
+    final = Path(os.path.realpath(path))
+    # A pipe or a device cannot be replaced, and holds nothing to lose.
+    direct = os.path.exists(path) and not os.path.isfile(path)
+    draft = None if direct else final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.part")
+    file = open_stream(path, inputs, draft)
     try:
         with file:
-            if final.is_file():
+            if draft and final.is_file():
                 shutil.copymode(final, draft)
             yield file
-        if not direct:
+        if draft:
             draft.replace(final)
     finally:
-        if not direct:
+        if draft:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[TextIO]:
+    with replacing_bytes(path, inputs) as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
+        yield text
 
 
 def csv_cell(name: str) -> str:

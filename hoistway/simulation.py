@@ -1,82 +1,49 @@
-"""From a scenario to actors, and from their work to a result."""
+"""The handle on a running building."""
 
-import math
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
-from typing import Unpack
+import copy
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
+from typing import Any, Unpack
 
-import trio
-
-from hoistway.actors.busy_period import BusyPeriodActor
 from hoistway.actors.commands import AnyCommand
-from hoistway.actors.dispatch.dispatcher import Dispatcher
-from hoistway.actors.elevator import Elevator
-from hoistway.actors.layout import (
-    DEFAULT_CLASS,
-    OPERATOR,
-    Layout,
-    car_address,
-    dispatcher_address,
-    source_address,
-    stop_address,
-)
+from hoistway.actors.layout import DEFAULT_CLASS, OPERATOR, source_address
 from hoistway.actors.messages import EndWaiting
-from hoistway.actors.operator import Operator
 from hoistway.actors.prediction import predict_arrival
-from hoistway.actors.recorder import Recorder
-from hoistway.actors.stop import Stop
 from hoistway.actors.traffic import Arrival, PoissonSource
 from hoistway.actors.traffic.settings import Changes
 from hoistway.actors.traffic.source import ChangeTraffic, SpawnRider, TrafficSource
+from hoistway.cast import Cast
 from hoistway.inputs import limits
-from hoistway.inputs.dispatchers import DispatcherChoice
 from hoistway.inputs.errors import in_file, unknown
-from hoistway.inputs.loading import ScenarioLike, checked
-from hoistway.inputs.plan import OwnSources, Plan, make_plan
+from hoistway.inputs.loading import checked
 from hoistway.inputs.sources import SPAWNED
 from hoistway.inputs.times import parse_moment
-from hoistway.measures.up_peak import USUAL_LOADING, UpPeak, calculate_up_peak
+from hoistway.options import Options
+from hoistway.output import replacing_bytes
 from hoistway.result import Result
-from hoistway.rider_table import RiderTable
-from hoistway.runtime import Limits, Message, Observer, Runtime, SimulationError, open_runtime, to_seconds
+from hoistway.runtime import Delivery, Message, Runtime, to_seconds, to_us
+from hoistway.runtime.driver import Driver
+from hoistway.snapshot import Parts, Snapshot, copied_parts
 
-# A whole passenger list may arrive in one instant, so the limit on an instant grows with the traffic.
-_MESSAGES_PER_RIDER = 20
+Reopener = Callable[[Snapshot, Parts, Options], AbstractAsyncContextManager["Simulation"]]
 
 
 class Simulation:
-    """A building that runs when told to. Get one from `open_simulation`."""
+    """A building that runs when told to. Get one from `open_simulation`.
 
-    def __init__(self, plan: Plan, runtime: Runtime, own_tasks: bool) -> None:
+    Any task may call it. A request waits for the instant under way to settle, and enters there.
+    """
+
+    def __init__(self, cast: Cast, runtime: Runtime, reopen: Reopener, pace: float | None) -> None:
         self.runtime = runtime
-        self._plan = plan
-        self._turn = trio.StrictFIFOLock()
+        self._cast, self._plan, self._reopen = cast, cast.plan, reopen
+        self._driver = Driver(runtime)
         self._result: Result | None = None
-        layout, orders = plan.layout, plan.scenario.busy_periods.orders
-        self._recorder = Recorder(layout, plan.groups)
-        self._busy = BusyPeriodActor(plan.targets, orders, to_seconds(plan.warmup_us)) if orders else None
-        self._cars = {car.name: Elevator(car, layout) for car in plan.cars}
-        self._dispatchers = {
-            group.name: Dispatcher(group, layout, own) for group, own in zip(plan.groups, plan.choosers, strict=True)
-        }
-        self._stops = {stop: Stop(stop, plan.router) for stop in layout.names}
-        self._sources = {
-            name: TrafficSource(source, layout, plan.duration_us)
-            for name, source in (plan.sources.by_name | {SPAWNED: ()}).items()
-        }
-        actors = {
-            "busy_periods": self._busy,
-            "recorder": self._recorder,
-            OPERATOR: Operator(plan.groups, plan.events),
-            **{stop_address(name): stop for name, stop in self._stops.items()},
-            **{dispatcher_address(name): dispatcher for name, dispatcher in self._dispatchers.items()},
-            **{car_address(name): car for name, car in self._cars.items()},
-            **{source_address(name): source for name, source in self._sources.items()},
-        }
-        for name, actor in actors.items():
-            if actor is not None:
-                runtime.add(name, actor, own_task=own_tasks)
-        self._own_actors = set(runtime.actors)
+        self._closed = False
+        with in_file("pace"):
+            self._driver.set_pace(pace, False)
 
     @property
     def notices(self) -> list[str]:
@@ -91,12 +58,72 @@ class Simulation:
     @property
     def progress(self) -> float:
         """An estimate, from 0 to 1, of the share of the scenario's riders who have left."""
-        return min(1.0, self._recorder.legs / max(1.0, self._plan.sources.expected_riders))
+        return min(1.0, self._cast.recorder.legs / max(1.0, self._plan.sources.expected_riders))
+
+    @property
+    def finished(self) -> bool:
+        return self._result is not None
+
+    # Moving the clock
 
     async def run_until(self, moment: float | str) -> None:
         """Run up to and including an instant: seconds into the run, or text such as "15min" or "08:30"."""
-        async with self._settled("run_until"):
-            await self.runtime.run(parse_moment(moment, self._plan.start) if isinstance(moment, str) else moment)
+        self._check_open()
+        with in_file("run_until"):
+            seconds = parse_moment(moment, self._plan.start) if isinstance(moment, str) else moment
+            if not (0 <= seconds <= limits.DURATION_S and to_us(seconds) >= self.runtime.clock.now_us):
+                raise ValueError(f"cannot run until {seconds} s: choose from {self.now} to {limits.DURATION_S} s")
+        await self._driver.drive(to_seconds(to_us(seconds)))
+
+    async def finish(self) -> Result:
+        """Run until arrivals have ended and everyone has left. Those whom nothing will ever take are unserved."""
+        while self._result is None:
+            self._check_open()
+            await self._run_out()
+            async with self._driver.turn():
+                if self._result is None and self.runtime.last_due(self._cast.actors) is None:
+                    await self._conclude()
+        return self._result
+
+    async def step(self) -> Delivery | None:
+        """Deliver one message, and return it. None means that there are no more."""
+        return await self.step_until(lambda _: True)
+
+    async def step_until(self, condition: Callable[[Delivery], object]) -> Delivery | None:
+        """Deliver messages up to and including the first for which `condition` holds, and return that one."""
+        self._check_open()
+        found: list[Delivery | Exception] = []
+
+        def look(delivery: Delivery) -> None:
+            try:
+                found.extend([delivery] if condition(delivery) else [])
+            except Exception as error:  # The fault is the caller's, so the simulation is left able to go on.
+                found.append(error)
+            if found:
+                self.runtime.halt()
+
+        self.runtime.watch(look)
+        try:
+            await self._driver.drive(None, found.__len__, paced=False)
+        finally:
+            self.runtime.unwatch(look)
+        if isinstance(first := found[0] if found else None, Exception):
+            raise first
+        return first
+
+    async def step_instant(self) -> list[Delivery]:
+        """Deliver what is left of this instant or, if it has settled, all of the next. Returns those messages."""
+        self._check_open()
+        seen: list[Delivery] = []
+        self.runtime.watch(seen.append)
+        try:
+            due = self.runtime.peek()
+            await self._driver.drive(due, paced=False)
+        finally:
+            self.runtime.unwatch(seen.append)
+        return seen
+
+    # Input
 
     async def spawn(
         self,
@@ -110,23 +137,16 @@ class Simulation:
         async with self._settled("spawn"):
             trip = self._plan.sources.checked(Arrival(self.now, str(origin), str(destination), weight, rider_class))
             await self._tell(source_address(SPAWNED), SpawnRider(trip))
-            return self._sources[SPAWNED].state.last_rider
+            return self._cast.sources[SPAWNED].state.last_rider
 
     async def send(self, command: AnyCommand) -> None:
         """Carry out a command now, or at the time that it gives."""
         if not isinstance(command, AnyCommand):
             raise TypeError(f"send takes one of hoistway.commands, not {command!r}")
         async with self._settled(type(command).__name__):
-            due_us, spelled = self._plan.commands.checked(checked(command, type(command)), self.runtime.clock.now_us)
+            command, now_us = checked(command, type(command)), self.runtime.clock.now_us
+            due_us, spelled = self._plan.commands.checked(command, now_us, self._cast.operator.mode_at)
             await self._tell(OPERATOR, spelled, to_seconds(due_us))
-
-    async def predict_arrival(self, car: str, stop: str | int) -> float | None:
-        """When a car's doors will start to open at a stop if no new call comes, or None if it cannot go there."""
-        async with self._settled("predict_arrival"):
-            names, now_us = self._plan.commands.names, self.runtime.clock.now_us
-            state = self._cars[names["car"][car]].state
-            due_us = await predict_arrival(state, self._plan.layout, names["stop"][stop], now_us)
-            return None if due_us is None else to_seconds(due_us)
 
     async def change_traffic(self, source: str, **changes: Unpack[Changes]) -> None:
         """Change a Poisson source's settings. Its next rider is drawn afresh from now."""
@@ -136,9 +156,18 @@ class Simulation:
                 raise ValueError(f"{source!r} is not a Poisson source")
             new = poisson.state.settings.updated(**changes)
             poisson.samplers_for(new)
-            if new.expected_arrivals(self.now, to_seconds(self._plan.duration_us or math.inf)) > limits.RIDERS:
-                raise ValueError(f"that comes to more than {limits.RIDERS:,} riders, which is the limit")
+            self._plan.sources.check_change(new, self.now)
             await self._tell(source_address(source), ChangeTraffic(new))
+
+    # Queries
+
+    async def predict_arrival(self, car: str, stop: str | int) -> float | None:
+        """When a car's doors will start to open at a stop if no new call comes, or None if it cannot go there."""
+        async with self._settled("predict_arrival"):
+            names, now_us = self._plan.commands.names, self.runtime.clock.now_us
+            state = self._cast.cars[names["car"][car]].state
+            due_us = await predict_arrival(state, self._plan.layout, names["stop"][stop], now_us)
+            return None if due_us is None else to_seconds(due_us)
 
     async def next_due(self, source: str) -> float | None:
         """When a source's next rider arrives, or None if it has no more."""
@@ -146,135 +175,74 @@ class Simulation:
             upcoming = self._source(source).state.upcoming
             return upcoming.time if upcoming else None
 
-    async def finish(self) -> Result:
-        """Run until arrivals have ended and everyone has left. Those whom nothing will ever take are unserved."""
-        self._check_caller()
-        async with self._turn:
-            if self._result is None:
-                await self._run_out()
-                self._check_nobody_is_stranded()
-                for stop in self._stops.values():
-                    if stop.waiting:
-                        self.runtime.send(stop.name, EndWaiting())
-                await self.runtime.run(self.now)
-                self._result = self._measure()
-            return self._result
+    @property
+    def actors(self) -> list[str]:
+        return list(self.runtime.actors)
+
+    def state_of(self, actor: str) -> Any:
+        """A copy of an actor's state as it is now, even in the middle of an instant."""
+        with in_file("state_of"):
+            if actor not in self.runtime.actors:
+                raise unknown("actor", actor, self.runtime.actors)
+        return copy.deepcopy(self.runtime.actors[actor].saved_state())
+
+    # Snapshots
+
+    async def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a snapshot, for `open_snapshot`."""
+        async with self._settled("save"):
+            data = Snapshot.of(self._cast, self.runtime).encode()
+        with replacing_bytes(Path(path), self._plan.files) as file:
+            file.write(data)
+
+    @asynccontextmanager
+    async def fork(self, **options: Unpack[Options]) -> AsyncIterator["Simulation"]:
+        """A second simulation that starts where this one stands. Neither affects the other."""
+        async with self._settled("fork"):
+            snapshot, parts = Snapshot.of(self._cast, self.runtime), copied_parts(self._cast, self.runtime)
+        async with self._reopen(snapshot, parts, options) as other:
+            yield other
+
+    def close(self) -> None:
+        """Called when its `async with` block ends."""
+        self._closed = True
 
     async def _run_out(self) -> None:
         """Until the building has nothing left to do. Timers of a user's own actors do not keep it going."""
-        if len(self.runtime.actors) == len(self._own_actors):
-            await self.runtime.run()
+        if len(self.runtime.actors) == len(self._cast.actors):
+            await self._driver.drive(None)
             return
         due: float | None = max(self.now, to_seconds(self._plan.duration_us or 0))
         while due is not None:
-            await self.runtime.run(due)
-            due = self.runtime.last_due(self._own_actors)
+            await self._driver.drive(due)
+            due = self.runtime.last_due(self._cast.actors)
 
-    def _check_caller(self) -> None:
-        if self.runtime.called_from_a_handler():
-            raise RuntimeError('the simulation is waiting for this actor; use self.send("operator", command) instead')
-
-    def _check_nobody_is_stranded(self) -> None:
-        for group, dispatcher in self._dispatchers.items():
-            if calls := dispatcher.stranded():
-                oldest = min(calls, key=lambda call: call.made_us)
-                stop = self._plan.layout.names[oldest.stop]
-                raise SimulationError(
-                    f"{dispatcher.state.dispatcher} has stranded riders in group {group!r}: at {self.now:g} s no car is"
-                    f" moving and nobody is due, but it has given no car to {len(calls)} of the calls. The oldest is"
-                    f" {'up' if oldest.direction > 0 else 'down'} from {stop!r}, made at"
-                    f" {to_seconds(oldest.made_us):g} s, with {self._stops[stop].waiting} waiting at that stop"
-                )
-
-    def _measure(self) -> Result:
-        plan, recorder = self._plan, self._recorder
-        records = recorder.records()
-        last_us = max(int(records[column].max(initial=0)) for column in ("arrived_us", "served_us", "alighted_us"))
-        ended_us = max(plan.duration_us or 0, last_us)
-        groups = [group.name for group in plan.groups]
-        riders = RiderTable(records, plan.layout.names, groups, list(self._cars), list(recorder.state.classes))
-        busy_periods = self._busy.finish(ended_us) if self._busy else []
-        return Result(plan, riders, [car.state for car in self._cars.values()], busy_periods, ended_us)
+    async def _conclude(self) -> None:
+        self._cast.check_nobody_is_stranded()
+        for stop in self._cast.stops.values():
+            if stop.waiting:
+                await self._tell(stop.name, EndWaiting())
+        self._result = self._cast.result()
 
     @asynccontextmanager
     async def _settled(self, request: str) -> AsyncIterator[None]:
-        """A caller's turn, with nothing pending at this instant. A complaint about a value names the request."""
-        self._check_caller()
-        async with self._turn:
-            self._check_unfinished()
-            await self.runtime.run(self.now)
+        """A caller's turn. A complaint about a value names the request."""
+        self._check_open()
+        async with self._driver.turn():
+            self._check_open()
             with in_file(request):
                 yield
 
     async def _tell(self, actor: str, message: Message, at: float | None = None) -> None:
         self.runtime.send(actor, message, at)
-        await self.runtime.run(self.now)
+        while not await self.runtime.run(self.now):
+            pass
 
     def _source(self, name: str) -> TrafficSource:
-        if name not in self._sources:
+        if name not in self._cast.sources:
             raise unknown("source", name, self._plan.sources.by_name)
-        return self._sources[name]
+        return self._cast.sources[name]
 
-    def _check_unfinished(self) -> None:
-        if self._result is not None:
+    def _check_open(self) -> None:
+        if self._result is not None or self._closed:
             raise RuntimeError("this simulation has finished")
-
-
-@asynccontextmanager
-async def open_simulation(
-    scenario: ScenarioLike,
-    *,
-    seed: int | None = None,
-    sources: OwnSources | None = None,
-    dispatcher: DispatcherChoice = None,
-    observer: Observer | None = None,
-    own_tasks: bool = False,
-) -> AsyncIterator[Simulation]:
-    """A simulation at time zero. `sources` adds your own traffic by name, and `observer` is shown every message.
-
-    With `own_tasks`, every actor runs in its own trio task. That is much slower, and changes no result.
-    """
-    async with open_plan(make_plan(scenario, sources, dispatcher, seed=seed), observer, own_tasks) as simulation:
-        yield simulation
-
-
-@asynccontextmanager
-async def open_plan(plan: Plan, observer: Observer | None = None, own_tasks: bool = False) -> AsyncIterator[Simulation]:
-    per_instant = Limits().messages_per_instant + _MESSAGES_PER_RIDER * int(plan.sources.expected_riders)
-    async with open_runtime(limits=Limits(messages_per_instant=per_instant), observer=observer) as runtime:
-        yield Simulation(plan, runtime, own_tasks)
-
-
-def run(
-    scenario: ScenarioLike,
-    *,
-    seed: int | None = None,
-    sources: OwnSources | None = None,
-    dispatcher: DispatcherChoice = None,
-    observer: Observer | None = None,
-) -> Result:
-    """Simulate a scenario to its end. Inside trio, use `open_simulation`."""
-
-    async def to_the_end() -> Result:
-        async with open_plan(make_plan(scenario, sources, dispatcher, seed=seed), observer) as simulation:
-            return await simulation.finish()
-
-    return trio.run(to_the_end)
-
-
-def layout_of(scenario: ScenarioLike) -> Layout:
-    """A scenario's stops, to build a source on."""
-    return make_plan(scenario).layout
-
-
-def sources_of(scenario: ScenarioLike, *, seed: int | None = None) -> dict[str, Iterable[Arrival]]:
-    """A scenario's sources by name, fresh, giving the same riders that a run would see."""
-    return make_plan(scenario, seed=seed).sources.by_name
-
-
-def up_peak(scenario: ScenarioLike, *, loading: float = USUAL_LOADING) -> dict[str, UpPeak | None]:
-    """The classical calculation for each group, with cars that leave this full. Nothing is simulated."""
-    if not 0 < loading <= 1:
-        raise ValueError(f"loading is a share of capacity, above 0 and at most 1, not {loading}")
-    plan = make_plan(scenario, traffic=[])
-    return {group.name: calculate_up_peak(group, plan.router, loading) for group in plan.groups}

@@ -2,8 +2,8 @@
 
 from hoistway.runtime.actor import Actor, on, subscribes
 from hoistway.runtime.clock import US_PER_S, to_seconds, to_us
-from hoistway.runtime.errors import ActorError, LimitError, SimulationError, UndeliverableError
-from hoistway.runtime.message import Delivery, InstantSettled, Message, Started
+from hoistway.runtime.errors import ActorError, LimitError, SimulationError, SnapshotError, UndeliverableError
+from hoistway.runtime.message import Delivery, Foreign, InstantSettled, Message, Started
 from hoistway.runtime.scheduler import Limits, Observer, Runtime, open_runtime
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Actor",
     "ActorError",
     "Delivery",
+    "Foreign",
     "InstantSettled",
     "LimitError",
     "Limits",
@@ -18,6 +19,7 @@ __all__ = [
     "Observer",
     "Runtime",
     "SimulationError",
+    "SnapshotError",
     "Started",
     "UndeliverableError",
     "on",

@@ -4,9 +4,16 @@ from collections.abc import Callable, Iterator, Mapping, Sized
 from heapq import heappush
 from typing import Any, ClassVar, TypeVar
 
+from msgspec import Struct
+
 from hoistway.runtime.clock import US_PER_S, Clock, to_seconds
+from hoistway.runtime.errors import SnapshotError
 from hoistway.runtime.message import InstantSettled, Message
 from hoistway.runtime.post import Handler, Post
+
+# All that an actor can do to a simulation.
+ACTIONS = ("send", "publish", "at_us", "cancel", "notify_when_settled", "next_serial")
+_GIVEN = ("name", "clock", "subscribers", *ACTIONS)
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -32,6 +39,16 @@ def _marker(kinds: tuple[type[Message], ...], subscribed: bool) -> Callable[[Met
     return mark
 
 
+def state_of(owner: object, name: str) -> Struct | None:
+    """An object's Struct `state`, or None if it has nothing at all to save."""
+    own = getattr(owner, "__dict__", {})
+    if isinstance(state := getattr(owner, "state", None), Struct):
+        return state
+    if kept := [key for key in own if key != "_post" and key not in _GIVEN]:
+        raise SnapshotError(f"{name} cannot be saved: it has {kept[0]!r}, but keeps no msgspec Struct in self.state")
+    return None
+
+
 class Actor:
     """State plus handlers. Keep whatever changes in one Struct, `self.state`, so that a run is plain data.
 
@@ -49,6 +66,14 @@ class Actor:
         self.clock = clock
         self.subscribers = post.topics
         self._post = post
+
+    def saved_state(self) -> Struct | None:
+        """What a snapshot keeps of this actor."""
+        return state_of(self, self.name)
+
+    def resume(self, state: Any) -> None:
+        """Carry on from a saved state. Override this to rebuild whatever is derived from it."""
+        vars(self)["state"] = state
 
     def __init_subclass__(cls) -> None:
         own: dict[type[Message], tuple[str, bool]] = {}
@@ -77,7 +102,7 @@ class Actor:
             raise post.undeliverable(self.name, to, type(message)) from None
         put = route.put
         put(message)
-        post.turns.append(route.turn)
+        post.turns.append((route, 0, post.current))
 
     def publish(self, message: Message) -> None:
         """Send a fact to every subscriber of its type, in the order that they were added."""
@@ -85,7 +110,7 @@ class Actor:
         for route in post.topics[type(message)]:
             put = route.put
             put(message)
-            post.turns.append(route.turn)
+            post.turns.append((route, 0, post.current))
 
     def after(self, seconds: float, message: Message, to: str | None = None) -> int:
         """Set a timer that delivers a message, to this actor unless told otherwise. Returns what `cancel` takes."""
@@ -100,10 +125,10 @@ class Actor:
             raise post.undeliverable(self.name, to or self.name, type(message)) from None
         timer = next(post.timer_ids)
         if due_us > self.clock.now_us:
-            heappush(post.timers, (due_us, timer, route, message))
+            heappush(post.timers, (due_us, timer, route, message, post.current))
         elif due_us == self.clock.now_us:
             route.put(message)
-            post.turns.append((route, timer))
+            post.turns.append((route, timer, post.current))
         else:
             raise ValueError(f"a timer for {to_seconds(due_us)} s is in the past")
         return timer
@@ -124,7 +149,13 @@ class Actor:
             route = post.routes[self.name][InstantSettled]
         except KeyError:
             raise post.undeliverable("the clock", self.name, InstantSettled) from None
-        (post.closing if last else post.settling)[route] = None
+        (post.closing if last else post.settling)[route] = post.current
+
+    def pending(self) -> list[tuple[int, Message]]:
+        """The timers for this actor that are due after this instant, each with when, in order."""
+        post = self._post
+        mine = [timer for timer in post.timers if timer[2].recipient == self.name and timer[1] not in post.cancelled]
+        return [(due_us, message) for due_us, _, _, message, _ in sorted(mine)]
 
     def is_settled(self) -> bool:
         """Whether the message in hand is the last one pending, so that a notice would come at once."""

@@ -1,13 +1,17 @@
 """The ways in which a simulation can fail."""
 
+from collections.abc import Sequence
+
 from hoistway.runtime.clock import to_seconds
-from hoistway.runtime.message import Message
+from hoistway.runtime.message import Delivery, Message
 
 _SHOWN_CHARACTERS = 300
 
 
 class SimulationError(Exception):
-    """A simulation cannot go on."""
+    """A simulation cannot go on. If its last messages were being kept, they are in `recent`, and in a note."""
+
+    recent: Sequence[Delivery] = ()
 
 
 class UndeliverableError(SimulationError):
@@ -16,6 +20,10 @@ class UndeliverableError(SimulationError):
 
 class LimitError(SimulationError):
     """A simulation went past one of its `Limits`."""
+
+
+class SnapshotError(Exception):
+    """Something cannot be saved. The simulation is unharmed."""
 
 
 class ActorError(SimulationError):

@@ -11,24 +11,24 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from hoistway.runtime.errors import UndeliverableError
-from hoistway.runtime.message import Message
+from hoistway.runtime.message import UNWATCHED, Delivery, Message, tag_of
 
 if TYPE_CHECKING:
     from hoistway.runtime.hosting import Host
 
 Handler = Callable[[Any], object]
-NO_TIMER = 0
 
 
 class Route:
     """The way of one type of message through one actor's inbox to its handler."""
 
-    __slots__ = ("handler", "host", "put", "rank", "recipient", "take", "turn")
+    __slots__ = ("direct", "handler", "host", "put", "rank", "recipient", "tag", "take")
 
     def __init__(
         self,
         recipient: str,
         rank: int,
+        kind: type[Message],
         inbox: tuple[trio.MemorySendChannel[Message], trio.MemoryReceiveChannel[Message]],
         handler: Handler,
         host: Host | None,
@@ -39,28 +39,41 @@ class Route:
         self.take = inbox[1].receive_nowait
         self.handler = handler
         self.host = host
-        self.turn = (self, NO_TIMER)
+        self.tag = tag_of(kind)
+        self.direct = host is None  # Whether the scheduler has only to call the handler.
 
 
 class Post:
     """The tables that one simulation's actors write to and its scheduler reads.
 
     Messages wait in their recipients' channels. `turns` has one entry for each, in the order of delivery, because
-    channels cannot say which of them holds the oldest message.
+    channels cannot say which of them holds the oldest message. A turn or a timer carries the delivery that caused it.
     """
 
-    __slots__ = ("cancelled", "closing", "routes", "serials", "settling", "timer_ids", "timers", "topics", "turns")
+    __slots__ = (
+        "cancelled",
+        "closing",
+        "current",
+        "routes",
+        "serials",
+        "settling",
+        "timer_ids",
+        "timers",
+        "topics",
+        "turns",
+    )
 
     def __init__(self) -> None:
         self.routes: dict[str, dict[type[Message], Route]] = {}
         self.topics: defaultdict[type[Message], list[Route]] = defaultdict(list)
-        self.turns: deque[tuple[Route, int]] = deque()
-        self.timers: list[tuple[int, int, Route, Message]] = []
-        self.timer_ids = count(NO_TIMER + 1)
+        self.turns: deque[tuple[Route, int, Delivery]] = deque()
+        self.timers: list[tuple[int, int, Route, Message, Delivery]] = []
+        self.current = UNWATCHED
+        self.timer_ids = count(1)  # A turn that is no timer has 0.
         self.cancelled: set[int] = set()
-        # Dictionaries serve as ordered sets, so asking twice in an instant gives one notice.
-        self.settling: dict[Route, None] = {}
-        self.closing: dict[Route, None] = {}
+        # By route, so asking twice in an instant gives one notice.
+        self.settling: dict[Route, Delivery] = {}
+        self.closing: dict[Route, Delivery] = {}
         self.serials: dict[str, int] = {}
 
     def cancel(self, timer: int) -> None:
@@ -70,7 +83,7 @@ class Post:
         if len(cancelled) > len(self.timers) // 2 + len(self.turns) + 64:
             self.timers[:] = [entry for entry in self.timers if entry[1] not in cancelled]
             heapq.heapify(self.timers)
-            cancelled.intersection_update(queued for _, queued in self.turns if queued)
+            cancelled.intersection_update(queued for _, queued, _ in self.turns if queued)
 
     def undeliverable(self, sender: str, recipient: str, kind: type) -> UndeliverableError:
         sent = f"{sender} sent {kind.__name__} to {recipient}"

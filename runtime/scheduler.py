@@ -6,8 +6,10 @@ timer counts as sent when it was set.
 
 import inspect
 import math
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Container
 from contextlib import asynccontextmanager
+from enum import Enum, auto
 from heapq import heappop
 from operator import attrgetter
 from time import perf_counter
@@ -20,8 +22,8 @@ from hoistway.runtime.actor import Actor
 from hoistway.runtime.clock import Clock, to_seconds, to_us
 from hoistway.runtime.errors import ActorError, LimitError, SimulationError
 from hoistway.runtime.hosting import SERVING, Host
-from hoistway.runtime.message import Delivery, InstantSettled, Message, Started
-from hoistway.runtime.post import Handler, Post, Route
+from hoistway.runtime.message import CLOCK, FROM_OUTSIDE, OUTSIDE, UNWATCHED, Delivery, InstantSettled, Message, Started
+from hoistway.runtime.post import Post, Route
 
 Observer = Callable[[Delivery], object]
 AnyActor = TypeVar("AnyActor", bound=Actor)
@@ -31,6 +33,11 @@ _RANK = attrgetter("rank")
 # Real time and the limit on an instant are looked at once a batch, which keeps them off the hot path.
 _BATCH = range(32)
 _CHECKPOINT_S = 0.002
+
+
+class _Stop(Enum):
+    MESSAGE = auto()
+    INSTANT = auto()
 
 
 class Limits(Struct, frozen=True):
@@ -43,50 +50,87 @@ class Limits(Struct, frozen=True):
 class Runtime:
     """One simulation's actors and clock. Get one from `open_runtime`."""
 
-    def __init__(self, nursery: trio.Nursery, limits: Limits, observer: Observer | None) -> None:
+    def __init__(self, nursery: trio.Nursery, limits: Limits) -> None:
         self.clock = Clock()
+        self.post = Post()
+        self.actors: dict[str, Actor] = {}
+        self.seq = 0  # Of the latest message. Numbering starts when anything first watches.
+        self.observers: list[Observer] = []
+        self.on_add: Callable[[Actor], object] | None = None
+        self.outside = Actor()
+        self.outside.attach(OUTSIDE, self.clock, self.post)
+        self.failure: Exception | None = None
         self._nursery = nursery
         self._limits = limits
-        self._observer = observer
-        self._post = Post()
-        self._outside = Actor()
-        self._outside.attach("the program", self.clock, self._post)
+        self._watched = self._running = False
+        self._recent: deque[Delivery] = deque(maxlen=0)
         self._awaited: Host | None = None
-        self._failure: SimulationError | None = None
-        self._running = False
+        self._stop: _Stop | None = None
 
     @property
     def now(self) -> float:
         return to_seconds(self.clock.now_us)
 
-    def add(self, name: str, actor: AnyActor, *, own_task: bool = False) -> AnyActor:
+    def add(self, name: str, actor: AnyActor, *, own_task: bool = False, start: bool = True) -> AnyActor:
         """Give an actor its name and inbox. It gets its own task if asked, or if any of its handlers is async."""
-        post = self._post
+        post = self.post
         if name in post.routes:
             raise ValueError(f"there is already an actor named {name!r}")
         handlers = list(actor.handlers())
         inbox = trio.open_memory_channel[Message](math.inf)
         host = None
         if own_task or any(inspect.iscoroutinefunction(handler) for _, handler, _ in handlers):
-            host = Host(inbox[1])
+            host = Host(inbox[1], self._show)
             self._nursery.start_soon(host.serve, name=name)
         actor.attach(name, self.clock, post)
-        routes = post.routes[name] = {}
+        self.actors[name], routes = actor, post.routes.setdefault(name, {})
         for kind, handler, subscribed in handlers:
-            routes[kind] = Route(name, len(post.routes), inbox, self._observed(name, handler), host)
+            route = routes[kind] = Route(name, len(post.routes), kind, inbox, handler, host)
+            route.direct &= not self._watched
             if subscribed:
-                post.topics[kind].append(routes[kind])
-        if Started in routes:
+                post.topics[kind].append(route)
+        if self.on_add:
+            self.on_add(actor)
+        if start and Started in routes:
             self.send(name, Started())
         return actor
 
     def send(self, to: str, message: Message, at: float | None = None) -> None:
         """Send a message from outside, at the current instant or a later one. `run` delivers it."""
-        self._outside.at_us(self.clock.now_us if at is None else to_us(at), message, to)
+        in_hand, self.post.current = self.post.current, FROM_OUTSIDE
+        try:
+            self.outside.at_us(self.clock.now_us if at is None else to_us(at), message, to)
+        finally:
+            self.post.current = in_hand
+
+    def watch(self, observer: Observer | None = None, *, keep_last: int = 0) -> None:
+        """From now on messages get envelopes. `observer` is shown each, and the last few come with any error."""
+        if observer:
+            # A new list, so that an observer may come or go while a message is being shown.
+            self.observers = [*self.observers, observer]
+        if keep_last > (self._recent.maxlen or 0):
+            self._recent = deque(self._recent, keep_last)
+        if not self._watched:
+            self._watched = True
+            for routes in self.post.routes.values():
+                for route in routes.values():
+                    route.direct = False
+
+    def unwatch(self, observer: Observer) -> None:
+        self.observers = [other for other in self.observers if other != observer]
+
+    def halt(self) -> None:
+        """For an observer: make `run` return as soon as this message has been handled."""
+        self._stop = _Stop.MESSAGE
+
+    def interrupt(self) -> None:
+        """Make a `run` that is under way return soon, with its instant settled."""
+        if self._running and not self._stop:
+            self._stop = _Stop.INSTANT
 
     def peek(self) -> float | None:
         """When the next message is due, or None if there is none."""
-        post = self._post
+        post = self.post
         if post.turns or post.settling:
             return self.now
         while post.timers and post.timers[0][1] in post.cancelled:
@@ -95,63 +139,66 @@ class Runtime:
 
     def last_due(self, actors: Container[str]) -> float | None:
         """When the latest timer for any of these actors is due, or None if they have none."""
-        post = self._post
+        post = self.post
         dues = [
-            due for due, timer, route, _ in post.timers if route.recipient in actors and timer not in post.cancelled
+            due for due, timer, route, *_ in post.timers if route.recipient in actors and timer not in post.cancelled
         ]
         return to_seconds(max(dues)) if dues else None
-
-    @property
-    def actors(self) -> list[str]:
-        return list(self._post.routes)
 
     def called_from_a_handler(self) -> bool:
         """Whether the clock is waiting for the current task, which therefore must not wait for the clock."""
         return self._awaited is not None and self._awaited is SERVING.get(None)
 
-    async def run(self, until: float | None = None) -> None:
-        """Deliver everything due up to and including `until` seconds, or until nothing is left.
+    async def run(self, until: float | None = None, *, briefly: bool = False) -> bool:
+        """Deliver all that is due up to and including `until` seconds, or until nothing is left.
 
-        After a cancellation, another call carries on where this one stopped. After an error, it raises that error.
+        Returns False if it was halted or interrupted, as `briefly` makes it from the start. After that or a
+        cancellation, another call carries on where this one stopped. After an error, it raises that error.
         """
-        if self._failure:
-            raise self._failure
+        if self.failure:
+            raise self.failure
         if self._running:
             raise RuntimeError("another task is already running this simulation")
         if until is not None and not (0 <= until <= self._limits.run_length and to_us(until) >= self.clock.now_us):
             raise ValueError(f"cannot run until {until} s: choose from {self.now} to {self._limits.run_length:.0f} s")
-        self._running = True
+        self._running, self._stop = True, _Stop.INSTANT if briefly else None
         try:
             await trio.lowlevel.checkpoint()
             await self._await_host()
             await self._deliver(None if until is None else to_us(until))
-        except SimulationError as failure:
-            self._failure = failure
+        except Exception as failure:
+            self.failure = failure
+            if self._recent and isinstance(failure, SimulationError):
+                failure.recent = list(self._recent)
+                failure.add_note("\n  ".join(["The last messages:", *map(str, self._recent)]))
             raise
         finally:
             self._running = False
+            if not self._awaited:
+                self.post.current = FROM_OUTSIDE if self._watched else UNWATCHED
+        return self._stop is None
 
     async def _deliver(self, until_us: int | None) -> None:
-        clock, post = self.clock, self._post
+        clock, post = self.clock, self.post
         turns, timers, cancelled = post.turns, post.timers, post.cancelled
         settling, closing = post.settling, post.closing
         last_us = to_us(self._limits.run_length) if until_us is None else until_us
-        instant_us, in_instant = clock.now_us, 0
+        goal_us, instant_us, in_instant = until_us, clock.now_us, 0
         checkpoint_at = perf_counter() + _CHECKPOINT_S
         while True:
             for _ in _BATCH:
                 if turns:
-                    route, timer = turns.popleft()
+                    route, timer, cause = turns.popleft()
                     if timer and timer in cancelled:
                         route.take()
                         continue
                 elif settling or (closing and clock.now_us != until_us):
                     asked = settling or closing
                     route = min(asked, key=_RANK) if len(asked) > 1 else next(iter(asked))
-                    del asked[route]
+                    cause = asked.pop(route)
                     route.put(_SETTLED)
                 elif timers and timers[0][0] <= last_us:
-                    due_us, timer, route, message = heappop(timers)
+                    due_us, timer, route, message, cause = heappop(timers)
                     if timer in cancelled:
                         continue
                     clock.now_us = due_us
@@ -159,23 +206,34 @@ class Runtime:
                     put(message)
                     # The instant's other timers enter their inboxes now, ahead of whatever this one causes.
                     while timers and timers[0][0] == due_us:
-                        _, tied, tied_route, message = heappop(timers)
+                        _, tied, tied_route, message, tied_cause = heappop(timers)
                         tied_route.put(message)
-                        turns.append((tied_route, tied))
+                        turns.append((tied_route, tied, tied_cause))
                 else:
-                    return self._stop_at(until_us)
+                    return self._stop_at(until_us, goal_us)
 
-                if route.host is None:
-                    take, handler = route.take, route.handler
+                take, handler = route.take, route.handler
+                if route.direct:
                     message = take()
                     try:
                         handler(message)
                     except Exception as error:
                         raise self._blame(route, message, error) from error
+                    continue
+                if route.host is None:
+                    self._show(route, message := take(), cause)
+                    try:
+                        handler(message)
+                    except Exception as error:
+                        raise self._blame(route, message, error) from error
                 else:
-                    route.host.begin_turn(route)
+                    route.host.begin_turn(route, cause)
                     self._awaited = route.host
                     await self._await_host()
+                if self._stop:
+                    if self._stop is _Stop.MESSAGE:
+                        return None
+                    until_us = last_us = clock.now_us
 
             in_instant = in_instant + len(_BATCH) if clock.now_us == instant_us else 0
             instant_us = clock.now_us
@@ -187,12 +245,26 @@ class Runtime:
             if perf_counter() > checkpoint_at:
                 await trio.lowlevel.checkpoint()
                 checkpoint_at = perf_counter() + _CHECKPOINT_S
+                if self._stop:
+                    until_us = last_us = clock.now_us
 
-    def _stop_at(self, until_us: int | None) -> None:
+    def _show(self, route: Route, message: Message, cause: Delivery) -> None:
+        if self._watched:
+            seq = self.seq = self.seq + 1
+            sender = CLOCK if message is _SETTLED else cause.recipient
+            delivery = Delivery(seq, self.clock.now_us, sender, route.recipient, route.tag, message, cause.seq or None)
+            self.post.current = delivery
+            self._recent.append(delivery)
+            for observer in self.observers:
+                observer(delivery)
+
+    def _stop_at(self, until_us: int | None, goal_us: int | None) -> None:
+        if until_us == goal_us:
+            self._stop = None
         if until_us is not None:
             self.clock.now_us = until_us
         elif self.peek() is not None:
-            waiting = self._post.timers[0][2].recipient
+            waiting = self.post.timers[0][2].recipient
             raise LimitError(f"the run is longer than {self._limits.run_length:.0f} s: {waiting} still has a timer")
 
     async def _await_host(self) -> None:
@@ -205,16 +277,6 @@ class Runtime:
     def _blame(self, route: Route, message: Message, error: Exception) -> ActorError:
         return ActorError(route.recipient, message, self.clock.now_us, f"{type(error).__name__}: {error}")
 
-    def _observed(self, name: str, handler: Handler) -> Handler:
-        if (observer := self._observer) is None:
-            return handler
-
-        def show_then_handle(message: Message) -> object:
-            observer(Delivery(self.clock.now_us, name, message))
-            return handler(message)
-
-        return show_then_handle
-
 
 @asynccontextmanager
 async def open_runtime(*, limits: Limits | None = None, observer: Observer | None = None) -> AsyncIterator[Runtime]:
@@ -222,7 +284,10 @@ async def open_runtime(*, limits: Limits | None = None, observer: Observer | Non
     lone: BaseException
     try:
         async with trio.open_nursery() as nursery:
-            yield Runtime(nursery, limits or Limits(), observer)
+            runtime = Runtime(nursery, limits or Limits())
+            if observer:
+                runtime.watch(observer)
+            yield runtime
             nursery.cancel_scope.cancel()
         return
     except BaseExceptionGroup as group:

@@ -19,15 +19,15 @@ class DestinationParameters(Parameters, frozen=True, kw_only=True):
 
     wait: Amount = 0.55  # The extra weight of their wait,
     impatience: Amount = 0.001  # and that of its square.
-    others: Amount = 1.25  # On delays to those who are booked or aboard.
-    added_time: Amount = 0.4  # On the time added to the car's tour.
-    car_time: Amount = 0.95  # On that again, for riders still to come,
-    long_tour: Amount = 0.018  # more so if the tour is long,
-    shared_stop: Amount = 0.4  # and less at a stop that they will need too.
-    late_pickup: Amount = 0.1  # On a wait that their stops would lengthen,
-    long_ride: Amount = 0.45  # likewise a ride,
-    homeward: Amount = 1.3  # and on ending farther from a busy lobby.
-    load: Amount = 0.6  # On each other rider in the car,
+    others: Amount = 1.33  # On delays to those who are booked or aboard.
+    added_time: Amount = 0.44  # On the time added to the car's tour.
+    car_time: Amount = 0.86  # On that again, for riders still to come,
+    long_tour: Amount = 0.019  # more so if the tour is long,
+    shared_stop: Amount = 0.56  # and less at a stop that they will need too.
+    late_pickup: Amount = 0.09  # On a wait that their stops would lengthen,
+    long_ride: Amount = 0.57  # likewise a ride,
+    homeward: Amount = 1.35  # and on ending farther from a busy lobby.
+    load: Amount = 0.56  # On each other rider in the car,
     overbooking: Amount = 200.0  # and each for whom there would be no seat.
 
 
@@ -43,7 +43,7 @@ class Destination(Strategy[DestinationParameters]):
         """For hall calls that are left from before a switch to kiosks."""
         return self._buttons.cheapest(cars, call, now_us)
 
-    def book(self, cars: Sequence[int], origin: int, destination: int, now_us: int) -> int:
+    def book(self, cars: Sequence[int], origin: int, destination: int, now_us: int) -> tuple[int, float]:
         now, views, weights, demand = now_us / US_PER_S, self.group.cars, self.parameters, self.group.demand
         direction, count = UP if destination > origin else DOWN, len(self.layout.names)
         along = origin if direction == UP else count - 1 - origin
@@ -89,7 +89,7 @@ class Destination(Strategy[DestinationParameters]):
             cost += weights.load * fullest + weights.overbooking * max(0.0, fullest + 1.0 - car.seats)
             if cost < least:
                 best, least = index, cost
-        return best
+        return best, least
 
 
 def _pick_up(

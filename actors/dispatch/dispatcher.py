@@ -1,8 +1,10 @@
 """A group's controller: it gives out calls, bookings and parking places, as its strategy advises."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
+
+from msgspec import Struct
 
 from hoistway.actors.commands import SwitchDispatcher
 from hoistway.actors.dispatch import STRATEGIES
@@ -36,10 +38,20 @@ class Reconsider(Message, frozen=True):
     """It is time to look at the calls that were put off."""
 
 
+class Choice(Struct, frozen=True):
+    """Why a call went to a car: the cost of each that could take it, where the strategy says."""
+
+    stop: str
+    direction: int
+    ticket: int | None
+    costs: dict[str, float]
+
+
 class Dispatcher(Tracker):
     """`own` is a user's dispatcher, for a group that does not name a built-in one."""
 
     _strategy: Strategy[Any]
+    on_choice: Callable[[Choice], object] | None = None
 
     def __init__(self, group: GroupSpec, layout: Layout, own: Chooser | None = None) -> None:
         self._group = group
@@ -75,7 +87,7 @@ class Dispatcher(Tracker):
     def clear(self, answer: CallAnswered) -> None:
         call, car = self._put_out(answer), self._cars[answer.car]
         car.boarding, car.heading, car.route = True, call.direction, None
-        if self._strategy.revises:
+        if self._strategy.times_calls:
             self.state.demand.note_wait((self.clock.now_us - call.made_us) / US_PER_S)
             if call.stop == self.state.demand.lobby:
                 self.state.lobby_opened = self.now
@@ -92,7 +104,11 @@ class Dispatcher(Tracker):
         name = None
         if cars and isinstance(self._strategy, Destination):
             origin, destination = self._number[request.stop], self._number[request.destination]
-            index = self._strategy.book(cars, origin, destination, self.clock.now_us)
+            book, now_us = self._strategy.book, self.clock.now_us
+            index, _ = book(cars, origin, destination, now_us)
+            if self.on_choice:
+                costs = self._costs(cars, lambda one: book(one, origin, destination, now_us))
+                self.on_choice(Choice(request.stop, UP if destination > origin else DOWN, request.ticket, costs))
             car, self.state.bookings[request.ticket] = self.state.cars[index], (index, origin, destination)
             riders_to = car.picks.setdefault(call_key(origin, UP if destination > origin else DOWN), {})
             riders_to[destination] = riders_to.get(destination, 0) + 1
@@ -117,7 +133,7 @@ class Dispatcher(Tracker):
         if car.full:
             self._rescue(car)
             self._fell_behind(car)
-        elif self._strategy.revises:
+        else:
             for call, others in self._strategy.doubts(self._indexes[car.spec.name], self._free, self.clock.now_us):
                 self._move_if_better(call, others)
         if self.state.deferred:
@@ -193,7 +209,20 @@ class Dispatcher(Tracker):
             if call.car is None:
                 self._offer(call)
 
+    def _costs(self, cars: Sequence[int], price: Callable[[list[int]], tuple[int, float]]) -> dict[str, float]:
+        """Each car priced alone. Their cached routes are put back, so that asking changes nothing."""
+        views = self.state.cars
+        routes = [car.route for car in views]
+        costs = {views[index].spec.name: price([index])[1] for index in cars}
+        for car, route in zip(views, routes, strict=True):
+            car.route = route
+        return costs
+
     def _give(self, call: Call, index: int) -> None:
+        if self.on_choice and not isinstance(self._strategy, Own):
+            cars = self._suited(call.suits, self._free)
+            costs = self._costs(cars, lambda one: self._strategy.cheapest(one, call, self.clock.now_us))
+            self.on_choice(Choice(self._names[call.stop], call.direction, None, costs))
         call.car, call.given_us = index, self.clock.now_us
         car = self.state.cars[index]
         car.mark_call(call.stop, call.direction, True)

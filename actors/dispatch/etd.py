@@ -1,7 +1,7 @@
 """Estimated time to destination: each call goes to the car where it adds the least time for everyone."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from hoistway.actors.dispatch.estimator import approach
 from hoistway.actors.dispatch.strategy import Amount, Parameters, Strategy
@@ -19,6 +19,7 @@ class EtdParameters(Parameters, frozen=True, kw_only=True):
     same_sweep: Amount = 1.5  # each call farther on,
     later_sweep: Amount = 4.0  # and each call after the car turns.
     crowding: Amount = 15.0  # The stops that it is worth to avoid filling a car.
+    late: Amount = 40.0  # Seconds after which the oldest call may change cars.
     leaving_post: Amount = 3.0  # Seconds, for each rider a second at the stop that an idle car would leave.
 
 
@@ -29,6 +30,12 @@ _ROOMY = 0.2
 
 class Etd(Strategy[EtdParameters]):
     tuning = EtdParameters
+
+    def doubts(self, departed: int, free: Sequence[int], now_us: int) -> Iterable[tuple[Call, Sequence[int]]]:
+        """Only the oldest call is looked at again, and only when it is late, which costs next to nothing."""
+        for calls in self.group.calls.values():
+            return [(calls[0], free)] if now_us - calls[0].made_us > self.parameters.late * US_PER_S else ()
+        return ()
 
     def cheapest(self, cars: Sequence[int], call: Call, now_us: int) -> tuple[int, float]:
         now, views, demand, weights = now_us / US_PER_S, self.group.cars, self.group.demand, self.parameters

@@ -13,11 +13,13 @@ from hoistway.runtime import US_PER_S
 # With this many riders to a departure, half of the spacing applies. A shorter pause than the least is not made.
 _RIDERS_FOR_HALF = 2.0
 _LEAST_PAUSE_S = 0.5
+# Each departure revises that car's calls and this many others, so that a huge group is not slowed by their number.
+_OLDEST_REVISED = 16
 
 
 class Lookahead(Strategy[TourWeights]):
     tuning = TourWeights
-    revises = True
+    times_calls = True
 
     def __init__(self, group: GroupView, layout: Layout) -> None:
         super().__init__(group, layout)
@@ -48,14 +50,10 @@ class Lookahead(Strategy[TourWeights]):
         return best, cost
 
     def doubts(self, departed: int, free: Sequence[int], now_us: int) -> Iterator[tuple[Call, Sequence[int]]]:
-        """The car's own calls might go to anyone, and it might take those that it is about to pass."""
-        car = self.group.cars[departed]
-        for calls in list(self.group.calls.values()):
-            for call in calls:
-                if call.car == departed:
-                    yield call, free
-                elif call.direction == car.heading and (call.stop - car.at) * car.heading > 0 and departed in free:
-                    yield call, [departed]
+        calls = [call for calls in self.group.calls.values() for call in calls]
+        for age, call in enumerate(calls):
+            if age < _OLDEST_REVISED or call.car == departed:
+                yield call, free
 
     def _pause_at_lobby(self, cars: Sequence[int], call: Call, now_us: int) -> float:
         """Cars that leave in a bunch leave a long gap, and then a crowd. Even departures share the riders out."""

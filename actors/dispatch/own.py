@@ -58,7 +58,7 @@ class Own(Strategy[Parameters]):
     tuning = Parameters
 
     def __init__(self, group: GroupView, layout: Layout, chooser: Chooser) -> None:
-        super().__init__(group, layout)
+        super().__init__(group, layout, Parameters())
         self._chooser = chooser
         self._names = [car.spec.name for car in group.cars]
 

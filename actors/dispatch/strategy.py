@@ -1,7 +1,7 @@
 """What all dispatch strategies share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -28,7 +28,7 @@ class Strategy(ABC, Generic[Tuning]):
     """Prices hall calls. It reads the view, and keeps nothing of its own that changes."""
 
     control: ClassVar[Control] = Control.COLLECTIVE
-    revises: ClassVar[bool] = False
+    times_calls: ClassVar[bool] = False  # Whether it needs to know how calls have been answered.
     tuning: type[Tuning]
 
     def __init__(self, group: GroupView, layout: Layout, parameters: Tuning | None = None) -> None:
@@ -59,9 +59,9 @@ class Strategy(ABC, Generic[Tuning]):
         best, moving = self.cheapest(others, call, now_us)
         return staying - moving - self.parameters.worth_moving, best
 
-    def doubts(self, departed: int, free: Sequence[int], now_us: int) -> Iterator[tuple[Call, Sequence[int]]]:
-        """If it `revises`: when a car sets off, the calls worth another look, each with the cars to consider."""
-        return iter(())
+    def doubts(self, departed: int, free: Sequence[int], now_us: int) -> Iterable[tuple[Call, Sequence[int]]]:
+        """When a car sets off, the calls worth another look, each with the cars to consider."""
+        return ()
 
     def posts(self) -> list[int]:
         """Where each car parks by default, if the strategy has its own idea."""

@@ -19,19 +19,19 @@ class TourWeights(Parameters, frozen=True, kw_only=True):
     """Fitted to generated buildings. The unit of cost is one rider's second in a car."""
 
     worth_moving: Annotated[float, Meta(ge=0.1, le=1e6)] = 0.5
-    wait: Amount = 1.1  # On a call's wait,
-    down_peak: Amount = 2.0  # more so as trips share the lobby, so that the choice of car hardly alters the ride,
-    impatience: Amount = 0.006  # on its square,
-    joiners: Amount = 0.5  # on those expected to join it,
-    long_wait: Amount = 2.5  # and steeply once it is this many times the usual wait, and then some.
-    companions: Amount = 7.0  # Seconds of arrivals that come with whoever presses a button.
+    wait: Amount = 0.85  # On a call's wait,
+    down_peak: Amount = 2.4  # more so as trips share the lobby, so that the choice of car hardly alters the ride,
+    impatience: Amount = 0.004  # on its square,
+    joiners: Amount = 0.4  # on those expected to join it,
+    long_wait: Amount = 2.45  # and steeply once it is this many times the usual wait, and then some.
+    companions: Amount = 6.6  # Seconds of arrivals that come with whoever presses a button.
     drift: Amount = 0.05  # How much later than planned a car runs, for each unit of pressure.
-    car_time: Amount = 1.3  # For riders still to come: on the length of the tour,
-    long_tour: Amount = 0.014  # on its square,
-    visit: Amount = 0.7  # on each stop,
-    homeward: Amount = 2.4  # and on the flight back to a busy lobby.
+    car_time: Amount = 1.2  # For riders still to come: on the length of the tour,
+    long_tour: Amount = 0.01  # on its square,
+    visit: Amount = 1.1  # on each stop,
+    homeward: Amount = 2.1  # and on the flight back to a busy lobby.
     load: Amount = 0.02  # On the square of the riders aboard.
-    left_behind: Amount = 40.0  # On each rider who would not fit,
+    left_behind: Amount = 80.0  # On each rider who would not fit,
     roomy: Amount = 0.87  # in this share of the seats.
     spacing: Amount = 0.7  # The share of the interval that is kept between departures from a busy lobby.
 
@@ -61,7 +61,7 @@ class Tour:
             return homeward * flights.seconds[car.at if car.target is None else car.target][demand.lobby]
 
         self._car, self._fly, self._now, self._scale = car, flights.seconds, now, scale
-        self._on_wait = weights.wait + weights.down_peak * demand.lobby_bound() ** 2
+        self._on_wait = weights.wait + weights.down_peak * demand.lobby_bound() ** 4
         self._lateness = weights.drift * pressure
         self._time = car.leaves if moving or car.leaves > now else now
         self._at, self._open = car.at, False

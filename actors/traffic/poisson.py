@@ -45,6 +45,7 @@ class PoissonSource:
         """`stops` is a layout, or just the names from the lobby upward. Trips stay `within` those given."""
         self.layout = stops if isinstance(stops, Layout) else Layout({str(stop): n for n, stop in enumerate(stops)})
         self.rider_class = rider_class
+        self.name = name
         self.within = within
         self._name_key = np.frombuffer(hashlib.sha256(name.encode()).digest()[:16], "<u4").tolist()
         chosen = Settings().updated(**settings)

@@ -1,12 +1,13 @@
 """The actor that sends a source's riders to their stops."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 from msgspec import Struct
 
 from hoistway.actors.layout import Layout
 from hoistway.actors.messages import Rider, RiderArrived
-from hoistway.actors.traffic.arrivals import Arrival
+from hoistway.actors.traffic.arrivals import Arrival, PassengerList
 from hoistway.actors.traffic.poisson import PoissonSource, PoissonState
 from hoistway.actors.traffic.settings import Settings
 from hoistway.runtime import US_PER_S, Actor, InstantSettled, Message, Started, on
@@ -34,6 +35,7 @@ class SourceState(Struct):
     due_us: int = 0
     timer: int = 0
     last_rider: int = 0
+    drawn: int = 0
 
 
 class TrafficSource(Actor):
@@ -42,14 +44,22 @@ class TrafficSource(Actor):
     def __init__(self, source: Iterable[Arrival], layout: Layout, end_us: int | None) -> None:
         self.state = SourceState()
         self.source = iter(source)
+        self._listed = isinstance(source, PassengerList)
         self._addresses = layout.addresses
         self._end_us = end_us
+
+    def resume(self, state: SourceState) -> None:
+        """A list starts from its top. Any other source is given at the right place."""
+        self.state = state
+        if self._listed:
+            self.source = islice(self.source, state.drawn, None)
 
     @on(Started)
     def draw(self, _: Started | None = None) -> None:
         state = self.state
         arrival = state.upcoming = next(self.source, None)
         if arrival is not None:
+            state.drawn += 1
             due_us = state.due_us = round(arrival.time * US_PER_S)
             if self._end_us is None or due_us < self._end_us:
                 state.timer = self.at_us(due_us, _RIDER_DUE)

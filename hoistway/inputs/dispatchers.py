@@ -54,22 +54,24 @@ def _plan(group: Group, choice: object) -> tuple[Group, Chooser | None]:
         # The scenario's parameters were meant for the dispatcher that it names.
         name = choice if isinstance(choice, str) else f"{getattr(choice, '__name__', type(choice).__name__)}()"
         group = structs.replace(group, dispatcher=name, parameters={})
-    own = choice
-    if choice is None or isinstance(choice, str):
-        if ".py:" not in group.dispatcher:
-            check_built_in(group.dispatcher, group.parameters)
-            return group, None
-        with at("dispatcher"):
-            own = _load(group.dispatcher)
+    if (choice is None or isinstance(choice, str)) and ".py:" not in group.dispatcher:
+        check_built_in(group.dispatcher, group.parameters)
+        return group, None
+    return group, own_chooser(group.dispatcher if choice is None else choice, group)
+
+
+def own_chooser(choice: object, group: Group) -> Chooser:
+    """From a function, a class or "file.py:name", with the group's parameters."""
     with at("dispatcher"):
+        own = _load(choice) if isinstance(choice, str) and ".py:" in choice else choice
         if not callable(own):
             raise ValueError(f"must be a name, a function or a class, not {shown(own)}")
         try:
-            chooser = own(**group.parameters) if isinstance(own, type) else partial(own, **group.parameters)
+            chooser: Chooser = own(**group.parameters) if isinstance(own, type) else partial(own, **group.parameters)
             inspect.signature(chooser).bind(None, None)
         except (TypeError, ValueError) as error:
             raise ValueError(f"{group.dispatcher} must take a call, the cars and its parameters: {error}") from None
-    return structs.replace(group, parameters={}), chooser
+    return chooser
 
 
 def _load(reference: str) -> object:

@@ -1,12 +1,12 @@
 """Commands from a scenario or a program, checked against the building."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import structs
 
 from hoistway.actors.commands import Command, SendCar, SwitchDispatcher
 from hoistway.actors.layout import GroupSpec, Layout, Mode
-from hoistway.actors.operator import MODE_AFTER
+from hoistway.actors.operator import MODE_AFTER, ModeCommand
 from hoistway.inputs.dispatchers import check_built_in
 from hoistway.inputs.errors import at
 from hoistway.inputs.text import Names
@@ -25,7 +25,6 @@ class CommandChecker:
             "stop": Names("stop", layout.names),
             "group": Names("group", (group.name for group in groups)),
         }
-        self._modes: dict[str, list[tuple[int, Mode]]] = {car: [(0, Mode.NORMAL)] for car in self._serves}
 
     def scheduled(self, commands: Iterable[Command]) -> list[Event]:
         """A scenario's events in order of time, and as listed where times are equal."""
@@ -35,13 +34,15 @@ class CommandChecker:
                 if command.at is None:
                     raise ValueError("the key 'at' is missing")
                 timed.append((self._due_us(command, 0), index, command))
-        events = []
-        for _, index, command in sorted(timed):
+        events, modes = [], dict.fromkeys(self._serves, Mode.NORMAL)
+        for _, index, given in sorted(timed):
             with at(f"events[{index}]"):
-                events.append(self.checked(command, 0))
+                events.append(self.checked(given, 0, lambda car, _: modes[car]))
+            if isinstance(command := events[-1][1], ModeCommand):
+                modes[command.car] = MODE_AFTER[type(command)]
         return events
 
-    def checked(self, command: Command, now_us: int) -> Event:
+    def checked(self, command: Command, now_us: int, mode_at: Callable[[str, int], Mode]) -> Event:
         """When a command is due, and the command with its names as the scenario spells them."""
         due_us, spelled = self._due_us(command, now_us), {}
         for key, names in self.names.items():
@@ -52,9 +53,7 @@ class CommandChecker:
         if isinstance(command, SwitchDispatcher):
             check_built_in(command.dispatcher, command.parameters)
         elif isinstance(command, SendCar):
-            self._check_order(command, due_us)
-        elif type(command) in MODE_AFTER:
-            self._modes[spelled["car"]].append((due_us, MODE_AFTER[type(command)]))
+            self._check_order(command, mode_at(command.car, due_us))
         return due_us, command
 
     def _due_us(self, command: Command, now_us: int) -> int:
@@ -64,9 +63,8 @@ class CommandChecker:
                 raise ValueError(f"{command.at!r} has passed")
         return due_us
 
-    def _check_order(self, order: SendCar, due_us: int) -> None:
+    def _check_order(self, order: SendCar, mode: Mode) -> None:
         if order.stop not in self._serves[order.car]:
             raise ValueError(f"{order.car} does not serve {order.stop!r}")
-        earlier = [change for change in reversed(self._modes[order.car]) if change[0] <= due_us]
-        if max(earlier, key=lambda change: change[0])[1] not in (Mode.INDEPENDENT, Mode.INSPECTION):
+        if mode not in (Mode.INDEPENDENT, Mode.INSPECTION):
             raise ValueError(f"{order.car} takes direct orders only after StartIndependentService or StartInspection")

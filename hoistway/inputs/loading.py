@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -48,19 +48,23 @@ def load_scenario(path: str | os.PathLike[str]) -> Scenario:
             hint = "; times such as 08:00 and ranges such as 1..9 need quotes" * bool(_UNQUOTED.search(text))
             raise ValueError(f"this is not valid {form}: {error}{hint}") from None
         scenario = checked(data, Scenario)
-    traffic = [_beside(path.parent, each) for each in scenario.traffic]
+    scenario = with_files(scenario, lambda name: str(path.parent / name))
+    return structs.replace(scenario, name=path.stem if scenario.name is None else scenario.name)
+
+
+def with_files(scenario: Scenario, rename: Callable[[str], str]) -> Scenario:
+    """The scenario with each file that it names renamed."""
     groups = [
-        structs.replace(group, dispatcher=str(path.parent / group.dispatcher)) if ".py:" in group.dispatcher else group
+        structs.replace(group, dispatcher=rename(group.dispatcher)) if ".py:" in group.dispatcher else group
         for group in scenario.groups
     ]
-    name = path.stem if scenario.name is None else scenario.name
-    return structs.replace(scenario, name=name, groups=groups, traffic=traffic)
+    return structs.replace(scenario, groups=groups, traffic=[_renamed(each, rename) for each in scenario.traffic])
 
 
-def _beside(folder: Path, demand: AnyDemand) -> AnyDemand:
-    moved: dict[str, object] = {key: str(folder / name) for key, name in _own_files(demand).items()}
+def _renamed(demand: AnyDemand, rename: Callable[[str], str]) -> AnyDemand:
+    moved: dict[str, object] = {key: rename(name) for key, name in _own_files(demand).items()}
     if isinstance(demand, Traffic) and isinstance(demand.schedule, list):
-        moved["schedule"] = [_beside(folder, slot) for slot in demand.schedule]
+        moved["schedule"] = [_renamed(slot, rename) for slot in demand.schedule]
     return structs.replace(demand, **moved)
 
 
@@ -69,8 +73,15 @@ def _own_files(demand: Demand) -> dict[str, str]:
 
 
 def files_named(scenario: Scenario) -> list[Path]:
-    slots = [slot for each in scenario.traffic if isinstance(each.schedule, list) for slot in each.schedule]
-    return [Path(name) for demand in (*scenario.traffic, *slots) for name in _own_files(demand).values()]
+    """Those of its traffic, and of its own dispatchers."""
+    names: list[str] = []
+
+    def note(name: str) -> str:
+        names.append(name)
+        return name
+
+    with_files(scenario, note)
+    return [Path(name.rpartition(":")[0] if ".py:" in name else name) for name in names]
 
 
 def checked(given: object, kind: type[Checked]) -> Checked:

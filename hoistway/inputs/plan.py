@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from msgspec import Struct, structs
 
@@ -14,7 +15,7 @@ from hoistway.inputs.context import Context
 from hoistway.inputs.dispatchers import DispatcherChoice, plan_dispatchers
 from hoistway.inputs.errors import at, in_file, unknown
 from hoistway.inputs.events import CommandChecker, Event
-from hoistway.inputs.loading import ScenarioLike, checked, load_scenario
+from hoistway.inputs.loading import ScenarioLike, checked, files_named, load_scenario
 from hoistway.inputs.scenario import Scenario
 from hoistway.inputs.sources import Sources
 from hoistway.inputs.text import Classes, Names, clean_name
@@ -41,6 +42,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     events: list[Event]
     targets: dict[str, list[str]]
     notices: list[str]
+    files: list[Path] = []  # What it was read from, which no output may replace.
 
     @property
     def cars(self) -> list[CarSpec]:
@@ -57,7 +59,9 @@ def make_plan(
             scenario = checked(structs.replace(scenario, **changes), Scenario)
         if not isinstance(own_sources, Mapping | None):
             raise ValueError('sources are given by name, as in {"visitors": arrivals}')
-        return _plan(scenario, own_sources or {}, dispatcher)
+        plan = _plan(scenario, own_sources or {}, dispatcher)
+    itself = [Path(given)] if isinstance(given, str | os.PathLike) else []
+    return structs.replace(plan, files=itself + files_named(plan.scenario))
 
 
 def _plan(scenario: Scenario, own_sources: OwnSources, dispatcher: DispatcherChoice) -> Plan:

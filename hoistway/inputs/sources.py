@@ -9,7 +9,8 @@ from pathlib import Path
 from msgspec import structs
 
 from hoistway.actors.layout import DEFAULT_CLASS
-from hoistway.actors.traffic import Arrival, Mix, PoissonSource, Schedule
+from hoistway.actors.traffic import Arrival, Mix, PassengerList, PoissonSource, Schedule
+from hoistway.actors.traffic.settings import Settings
 from hoistway.inputs import limits
 from hoistway.inputs.building import weight_range
 from hoistway.inputs.context import Context
@@ -18,7 +19,7 @@ from hoistway.inputs.errors import at, in_file, shown, unknown
 from hoistway.inputs.passenger_list import read_passenger_list
 from hoistway.inputs.scenario import Traffic
 from hoistway.inputs.survey import Profile, read_survey
-from hoistway.inputs.text import clean_name, fold
+from hoistway.inputs.text import Classes, clean_name, fold
 
 SPAWNED = "spawned"
 _TRIP_KEYS = (*PATTERN_KEYS, "template", "schedule", "hour")
@@ -67,6 +68,21 @@ class Sources:
         source.state = copy.copy(source.state)
         self._keep_poisson(name, source)
 
+    def add_ready(self, name: str, source: PassengerList | PoissonSource) -> None:
+        """One that was read and checked before."""
+        if isinstance(source, PassengerList):
+            self._keep_list(self._claim(name), source)
+        else:
+            self._keep_poisson(self._claim(name), source)
+
+    @property
+    def spellings(self) -> Classes:
+        return self._context.spellings
+
+    def check_change(self, settings: Settings, now: float) -> None:
+        if settings.expected_arrivals(now, self._context.duration or math.inf) > limits.RIDERS:
+            raise ValueError(f"that comes to more than {limits.RIDERS:,} riders, which is the limit")
+
     def checked(self, arrival: Arrival) -> Arrival:
         """An arrival from a program, with its names as the scenario spells them and its weight filled in."""
         if not isinstance(arrival, Arrival):
@@ -113,7 +129,10 @@ class Sources:
     def _add_list(self, name: str, traffic: Traffic) -> None:
         if stray := given_keys(traffic, _RANDOM_KEYS):
             raise ValueError(f"{stray[0]} does not go with file")
-        riders = self.by_name[name] = read_passenger_list(_existing(traffic, "file"), traffic, self._context)
+        self._keep_list(name, read_passenger_list(_existing(traffic, "file"), traffic, self._context))
+
+    def _keep_list(self, name: str, riders: PassengerList) -> None:
+        self.by_name[name] = riders
         self._count(float((riders.times < (self._context.duration or math.inf)).sum()), riders.times.max(initial=0.0))
 
     def _add_survey(self, name: str, traffic: Traffic) -> None:

@@ -1,0 +1,16 @@
+"""What every way of starting a simulation takes. None changes its result."""
+
+import os
+from typing import TypedDict
+
+from hoistway.runtime import Observer
+from hoistway.runtime.trace.format import Filter
+
+
+class Options(TypedDict, total=False):
+    observer: Observer | None  # Shown every message before it is handled.
+    trace: str | os.PathLike[str] | None  # A file to record to.
+    trace_only: Filter | None
+    keep_last: int  # How many messages to show with an error.
+    pace: float | None  # A multiple of real time.
+    own_tasks: bool  # Every actor in its own trio task, which is much slower.
