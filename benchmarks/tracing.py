@@ -37,7 +37,7 @@ def recording(folder):
 
 
 def reading(folder):
-    long = replace(OFFICE, duration="170h", traffic=[hoistway.Traffic(pattern="mixed", per_hour=1300)])
+    long = replace(OFFICE, duration="200h", traffic=[hoistway.Traffic(pattern="mixed", per_hour=1300)])
     for name in ("long.jsonl", "long.jsonl.zst"):
         hoistway.run(long, trace=folder / name)
     total = hoistway.open_trace(folder / "long.jsonl").stats().messages

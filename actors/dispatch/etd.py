@@ -19,13 +19,14 @@ class EtdParameters(Parameters, frozen=True, kw_only=True):
     same_sweep: Amount = 1.5  # each call farther on,
     later_sweep: Amount = 4.0  # and each call after the car turns.
     crowding: Amount = 15.0  # The stops that it is worth to avoid filling a car.
-    late: Amount = 40.0  # Seconds after which the oldest call may change cars.
+    late: Amount = 40.0  # Seconds with one car after which the oldest call may move.
     leaving_post: Amount = 3.0  # Seconds, for each rider a second at the stop that an idle car would leave.
 
 
 # The share of a rider taken up earlier in the sweep who is still aboard, and the load below which a car feels empty.
 _STILL_ABOARD = 0.2
 _ROOMY = 0.2
+_BETWEEN_DOUBTS_US = 15 * US_PER_S
 
 
 class Etd(Strategy[EtdParameters]):
@@ -34,7 +35,14 @@ class Etd(Strategy[EtdParameters]):
     def doubts(self, departed: int, free: Sequence[int], now_us: int) -> Iterable[tuple[Call, Sequence[int]]]:
         """Only the oldest call is looked at again, and only when it is late, which costs next to nothing."""
         for calls in self.group.calls.values():
-            return [(calls[0], free)] if now_us - calls[0].made_us > self.parameters.late * US_PER_S else ()
+            call = calls[0]
+            if (
+                now_us - call.given_us < self.parameters.late * US_PER_S
+                or now_us - call.doubted_us < _BETWEEN_DOUBTS_US
+            ):
+                break
+            call.doubted_us = now_us
+            return [(call, free)]
         return ()
 
     def cheapest(self, cars: Sequence[int], call: Call, now_us: int) -> tuple[int, float]:

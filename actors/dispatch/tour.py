@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from hoistway.actors.dispatch.strategy import Amount, Parameters
-from hoistway.actors.dispatch.view import CarView, GroupView, call_key
+from hoistway.actors.dispatch.view import Call, CarView, GroupView, call_key
 from hoistway.actors.layout import STANDARD_RIDER_KG, UP
 from hoistway.actors.motion import Flights
 from hoistway.actors.sweep import heading_from, highest, lowest
@@ -50,28 +50,41 @@ class Tour:
         self._at = self._heading = 0
         self._open = False
 
-    def price(self, car: CarView, flights: Flights, ups: int, downs: int, now_us: int) -> float:
+    def stand_at(self, now_us: int) -> None:
+        """Take in the time and the demand, before pricing anything."""
+        demand, weights = self._group.demand, self._weights
+        self._now_us, self._now = now_us, now_us / US_PER_S
+        self._scale = demand.scale(self._now)
+        self._pressure, self._lobby_pressure = demand.pressures(self._scale, len(self._group.cars))
+        self._on_wait = weights.wait + weights.down_peak * demand.lobby_bound() ** 4
+        self._too_long = weights.long_wait * demand.usual_wait + _GRACE_S
+
+    def wait_cost(self, call: Call, answered: float) -> float:
+        weights, rate = self._weights, self._group.demand.rate(call.stop, call.direction, self._scale)
+        wait = answered - call.made_us / US_PER_S
+        if answered > self._now:
+            wait += (answered - self._now) * weights.drift * self._pressure
+        steep = (wait / self._too_long) ** 6
+        return wait * (self._on_wait + wait * (weights.joiners * rate + weights.impatience) + steep)
+
+    def price(self, car: CarView, flights: Flights, ups: int, downs: int) -> float:
         """The cost of serving these hall calls and the car's riders."""
-        demand, weights, now = self._group.demand, self._weights, now_us / US_PER_S
-        scale = demand.scale(now)
-        pressure, lobby_pressure = demand.pressures(scale, len(self._group.cars))
-        homeward, drops, moving = weights.homeward * lobby_pressure, car.car_calls, car.target is not None
+        demand, weights, now = self._group.demand, self._weights, self._now
+        homeward, drops, moving = weights.homeward * self._lobby_pressure, car.car_calls, car.target is not None
         loaded = bool(drops or car.boarding)
         if not (loaded or ups or downs):
             return homeward * flights.seconds[car.at if car.target is None else car.target][demand.lobby]
 
-        self._car, self._fly, self._now, self._scale = car, flights.seconds, now, scale
-        self._on_wait = weights.wait + weights.down_peak * demand.lobby_bound() ** 4
-        self._lateness = weights.drift * pressure
+        self._car, self._fly = car, flights.seconds
         self._time = car.leaves if moving or car.leaves > now else now
         self._at, self._open = car.at, False
         heading = self._heading = car.heading if loaded or moving else heading_from(car.at, car.heading, 0, ups, downs)
         self._known = car.load_kg / STANDARD_RIDER_KG if drops else 0.0
         self._homing = self._loose = self._cost = self._visits = 0.0
         if car.boarding and not drops:
-            self._take_in(car.seats if car.full else 1.0 + demand.boarded[car.at] * scale * weights.companions)
+            self._take_in(car.seats if car.full else 1.0 + demand.boarded[car.at] * self._scale * weights.companions)
 
-        start = car.first_stop(flights, now_us) if moving else car.at + heading * loaded
+        start = car.first_stop(flights, self._now_us) if moving else car.at + heading * loaded
         same, opposite, onward = (ups, downs, -1 << start) if heading == UP else (downs, ups, (1 << start + 1) - 1)
         first = 0 if car.full else same & onward
         self._sweep(drops, first, opposite | (1 << start if moving else 0))
@@ -80,7 +93,7 @@ class Tour:
             self._sweep(0, same ^ first, 0)
         length = self._time - now
         future = length * (weights.car_time + weights.long_tour * length) + weights.visit * self._visits
-        return self._cost + pressure * future + homeward * self._fly[self._at][demand.lobby]
+        return self._cost + self._pressure * future + homeward * self._fly[self._at][demand.lobby]
 
     def _sweep(self, drops: int, picks: int, turning: int) -> None:
         """Set riders down at `drops`, take others up at `picks`, and go at least as far as the calls in `turning`."""
@@ -130,12 +143,10 @@ class Tour:
     def _answer(self, stop: int) -> float:
         """Price a call's wait. Returns how many are expected to get in."""
         demand, weights = self._group.demand, self._weights
-        made = self._group.calls[call_key(stop, self._heading)][0].made_us / US_PER_S
-        rate = demand.rate(stop, self._heading, self._scale)
-        wait = self._time - made + max(0.0, self._time - self._now) * self._lateness
-        unusual = (wait / (weights.long_wait * demand.usual_wait + _GRACE_S)) ** 6
-        self._cost += wait * (self._on_wait + wait * (weights.joiners * rate + weights.impatience) + unusual)
-        entering = 1.0 + rate * (self._now - made + weights.companions)
+        call = self._group.calls[call_key(stop, self._heading)][0]
+        self._cost += self.wait_cost(call, self._time)
+        gathering = self._now - call.made_us / US_PER_S + weights.companions
+        entering = 1.0 + demand.rate(stop, self._heading, self._scale) * gathering
         self._take_in(entering)
         aboard = self._known + self._homing + self._loose
         self._cost += weights.load * aboard * aboard

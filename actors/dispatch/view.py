@@ -125,6 +125,7 @@ class Call(Struct, gc=False):
     made_us: int
     car: int | None = None
     given_us: int = 0
+    doubted_us: int = 0
 
 
 class GroupView(Struct):
