@@ -3,14 +3,14 @@
 from hoistway.actors import busy_period, commands, elevator, hall, messages, stop
 from hoistway.actors.dispatch import dispatcher
 from hoistway.actors.traffic import source
-from hoistway.runtime import Message
+from hoistway.runtime import Message, message
 from hoistway.runtime.message import tag_of
 
 KINDS = {
     tag_of(kind): kind
-    for module in (busy_period, commands, dispatcher, elevator, hall, messages, source, stop)
+    for module in (busy_period, commands, dispatcher, elevator, hall, messages, source, stop, message)
     for kind in vars(module).values()
-    if isinstance(kind, type) and issubclass(kind, Message) and kind not in (Message, commands.Command)
+    if isinstance(kind, type) and issubclass(kind, Message) and kind not in (Message, commands.Command, message.Foreign)
 }
 # Only these can hold an infinite number, such as a jerk.
 _UNBOUNDED = (commands.Command, messages.ConditionsChanged, source.ChangeTraffic)

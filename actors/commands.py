@@ -1,10 +1,10 @@
 """How a building is operated. A scenario lists these as events, and a program can send the same during a run."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field, structs
 
-from hoistway.actors.layout import CarSpec
+from hoistway.actors.layout import DOWN, UP, CarSpec
 from hoistway.runtime import Message, to_us
 
 Rate = Annotated[float, Meta(ge=0.001, le=1e9)]
@@ -93,6 +93,25 @@ class ReopenStop(Command, frozen=True):
     stop: str | int
 
 
+class PressHallButton(Command, frozen=True):
+    """A call with nobody behind it. Without a `group`, it is for the first that can go that way from there."""
+
+    stop: str | int
+    direction: Literal["up", "down"]
+    group: str | int | None = None
+
+    @property
+    def way(self) -> int:
+        return UP if self.direction == "up" else DOWN
+
+
+class PressCarButton(Command, frozen=True):
+    """The car opens there in its turn. Nothing happens if it is not in normal service, or the stop is closed."""
+
+    car: str
+    stop: str | int
+
+
 class SwitchDispatcher(Command, frozen=True):
     """Calls already given out stay with their cars."""
 
@@ -118,5 +137,7 @@ AnyCommand = (
     | ChangeCar
     | CloseStop
     | ReopenStop
+    | PressHallButton
+    | PressCarButton
     | SwitchDispatcher
 )

@@ -2,7 +2,7 @@
 
 from hoistway.actors.busy_period import PopulationChanged
 from hoistway.actors.car_state import FLYING, HALTED, VISITING, CarState, pack_flight
-from hoistway.actors.commands import HoldDoors, SendCar
+from hoistway.actors.commands import HoldDoors, PressCarButton, SendCar
 from hoistway.actors.layout import DOWN, UP, CarSpec, Control, Layout, Mode, dispatcher_address
 from hoistway.actors.messages import (
     AnswerCall,
@@ -44,7 +44,8 @@ _NORMAL = Mode.NORMAL
 class Elevator(Actor):
     """Serves its riders and the hall calls that it is given, under collective control."""
 
-    def __init__(self, spec: CarSpec, layout: Layout) -> None:
+    def __init__(self, spec: CarSpec, layout: Layout, logs: bool = True) -> None:
+        self._logs = logs
         self._planned = spec
         self._layout = layout
         self._serves = layout.mask(spec.serves)
@@ -108,7 +109,9 @@ class Elevator(Actor):
                 self.move_on()
             else:
                 self._open(heading)
-        state.flights.extend(pack_flight(departed_us, state.load_kg, state.places, origin, at, state.phase is VISITING))
+        if self._logs:
+            opened = state.phase is VISITING
+            state.flights.extend(pack_flight(departed_us, state.load_kg, state.places, origin, at, opened))
 
     @on(VisitEnded)
     def move_on(self, _: VisitEnded | None = None) -> None:
@@ -200,7 +203,8 @@ class Elevator(Actor):
                     together = []
                 free_us += transfer_us
                 together.append(ride)
-            self.at_us(free_us, RidersAlighted(spec.name, stop, together, now_us))
+            if together:
+                self.at_us(free_us, RidersAlighted(spec.name, stop, together, now_us))
         closes_us = open_us + spec.door_dwell_us
         # Even doors that take no time stay open for the whole of this instant.
         self._close_at(free_us if free_us > closes_us else closes_us if closes_us > now_us else now_us + 1)
@@ -280,7 +284,7 @@ class Elevator(Actor):
             state.orders, state.parking = [], None
         if spec != state.spec:
             state.spec = spec
-            state.specs.append((self.clock.now_us, spec))
+            state.specs += [(self.clock.now_us, spec)] * self._logs
             state.add_load(0, 0.0, 0.0)
             self.resume(state)
         self._reconsider()
@@ -291,6 +295,18 @@ class Elevator(Actor):
         if state.spec.mode in (Mode.INDEPENDENT, Mode.INSPECTION):
             state.orders.append(self._layout.number[str(order.stop)])
             state.parking = state.orders[0]
+            self._reconsider()
+
+    @on(PressCarButton)
+    def press(self, press: PressCarButton) -> None:
+        """It is served as a rider who weighs nothing would be."""
+        state, stop = self.state, self._layout.number[str(press.stop)]
+        open_there = state.phase is VISITING and state.at == stop
+        if state.spec.mode is _NORMAL and not (open_there or state.closed >> stop & 1):
+            state.operated, state.parking = True, None
+            state.aboard.setdefault(stop, [])
+            state.car_calls |= 1 << stop
+            self._report_buttons()
             self._reconsider()
 
     @on(HoldDoors)
@@ -338,6 +354,8 @@ class Elevator(Actor):
                     stop, refuge(wanted, first, state.heading, self._serves & ~state.closed or self._serves)
                 )
         if state.car_calls != before:
-            self.send(
-                self._dispatcher, CarDiverted(state.spec.name, [self._layout.names[stop] for stop in state.aboard])
-            )
+            self._report_buttons()
+
+    def _report_buttons(self) -> None:
+        lit = [self._layout.names[stop] for stop in self.state.aboard]
+        self.send(self._dispatcher, CarDiverted(self.state.spec.name, lit))

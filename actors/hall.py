@@ -51,7 +51,7 @@ class StopState(Struct):
 
 
 class Hall(Actor):
-    """Between messages, a button is lit exactly when someone waits behind it. `Stop` decides who waits where."""
+    """Between messages, a button is lit exactly when someone waits behind it or a program has pressed it."""
 
     def __init__(self, stop: str, router: Router) -> None:
         self.state = StopState()
@@ -79,6 +79,10 @@ class Hall(Actor):
                 for queue in button.queues:
                     if queue.riders:
                         lines.append((queue, button))
+                if button.pressed:
+                    button.pressed = False
+                    if not any(queue.riders for queue in button.queues):
+                        self._answer(button, car, True)
         if len(lines) == 1:
             queue, button = lines[0]
             self._answer(button, car, self._admit(queue, button, doorway, len(queue.riders)))
@@ -181,7 +185,7 @@ class Hall(Actor):
         return left_by
 
     def _match_light(self, button: Button, left_by: str | None = None, since_us: int | None = None) -> None:
-        wanted = False
+        wanted = button.pressed
         for queue in button.queues:
             if queue.riders:
                 wanted = True

@@ -97,6 +97,9 @@ class CarSpec(Struct, frozen=True):
     control: Control
     mode: Mode = Mode.NORMAL
 
+    def can_leave(self, stop: str, direction: int) -> bool:
+        return stop in self.serves and stop != self.serves[-1 if direction == UP else 0]
+
     @property
     def seats(self) -> float:
         """How many ordinary riders it holds."""

@@ -187,7 +187,7 @@ class CarLoaded(Message, frozen=True):
 
 
 class CarDiverted(Message, frozen=True):
-    """Riders will be set down short of their stops, and these car buttons are now the lit ones."""
+    """These car buttons are now the lit ones: a program pressed one, or riders will be set down short."""
 
     car: str
     buttons: list[str]

@@ -36,6 +36,22 @@ class Motion(Struct, frozen=True):
         easing_off = min(self.acceleration / self.jerk, math.sqrt(peak / self.jerk))
         return self._ramp(peak, self.acceleration) - easing_off
 
+    def covered(self, distance: float, elapsed: float) -> float:
+        """The metres flown this long after setting off."""
+        peak, left = self.peak_speed(distance), self.flight_time(distance) - elapsed
+        if left < self._ramp(peak, self.deceleration):
+            return distance - self._from_rest(peak, self.deceleration, max(0.0, left))
+        return self._from_rest(peak, self.acceleration, elapsed)
+
+    def _from_rest(self, peak: float, limit: float, elapsed: float) -> float:
+        ramp, easing = self._ramp(peak, limit), min(limit / self.jerk, math.sqrt(peak / self.jerk))
+        if elapsed > ramp / 2:  # A ramp's speed is symmetric about its middle.
+            return peak * (elapsed - ramp / 2) + self._from_rest(peak, limit, max(0.0, ramp - elapsed))
+        most = peak / (ramp - easing)
+        if elapsed < easing:
+            return most * elapsed**3 / (6 * easing)
+        return most * (easing**2 / 6 + elapsed * (elapsed - easing) / 2)
+
     def ramps(self, distance: float) -> tuple[float, float, float]:
         """A flight's peak speed, and the metres that it takes to reach it and to brake from it."""
         peak = self.peak_speed(distance)

@@ -9,6 +9,8 @@ from hoistway.actors.commands import (
     CloseStop,
     Command,
     HoldDoors,
+    PressCarButton,
+    PressHallButton,
     ReopenStop,
     ReturnToService,
     SendCar,
@@ -18,7 +20,7 @@ from hoistway.actors.commands import (
     TakeOutOfService,
 )
 from hoistway.actors.dispatch import control_of
-from hoistway.actors.layout import CarSpec, Conditions, GroupSpec, Mode, car_address, dispatcher_address
+from hoistway.actors.layout import CarSpec, Conditions, GroupSpec, Mode, car_address, dispatcher_address, stop_address
 from hoistway.actors.messages import ConditionsChanged
 from hoistway.runtime import Actor, Started, on
 
@@ -76,8 +78,12 @@ class Operator(Actor):
         self.state.closed = [*others, str(command.stop)] if isinstance(command, CloseStop) else others
         self._announce()
 
-    @on(SendCar, HoldDoors)
-    def pass_to_car(self, command: SendCar | HoldDoors) -> None:
+    @on(PressHallButton)
+    def pass_to_stop(self, command: PressHallButton) -> None:
+        self.send(stop_address(str(command.stop)), command)
+
+    @on(SendCar, HoldDoors, PressCarButton)
+    def pass_to_car(self, command: SendCar | HoldDoors | PressCarButton) -> None:
         self.send(car_address(command.car), command)
 
     @on(SwitchDispatcher)

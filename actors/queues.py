@@ -82,6 +82,7 @@ class Button(Struct):
     lit: bool = False
     since_us: int = 0
     rebooked_us: int = -1
+    pressed: bool = False  # By a program, and so lit whether or not anyone waits.
 
     def suits(self, doorway: Doorway) -> bool:
         car = doorway.car

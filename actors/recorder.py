@@ -1,6 +1,6 @@
 """The actor that keeps one flat record for each leg that has ended."""
 
-import struct
+from collections.abc import Callable
 
 import numpy as np
 from msgspec import Struct
@@ -8,46 +8,18 @@ from numpy.typing import NDArray
 
 from hoistway.actors.layout import GroupSpec, Layout
 from hoistway.actors.messages import Rider, RiderGaveUp, RidersAlighted, RiderUnserved
+from hoistway.actors.records import ABANDONED, DELIVERED, NEVER, REASONS, RECORD, TRANSFERRED, UNSERVED, pack_record
+from hoistway.actors.totals import Totals
 from hoistway.runtime import Actor, subscribes
 
-NEVER = -1
-OUTCOMES = ("delivered", "transferred", "abandoned", "unserved")
-DELIVERED, TRANSFERRED, ABANDONED, UNSERVED = range(len(OUTCOMES))
-REASON_WORDS = {
-    "same_stop": "already at their destination",
-    "too_heavy": "too heavy or too large for any car",
-    "no_route": "no cars connect their stops",
-    "not_allowed": "their class may not use the stops or groups needed",
-    "stop_closed": "a stop that they needed never reopened",
-    "no_service": "the cars that they needed never came back into service",
-}
-REASONS = ("", *REASON_WORDS)
-STRANDED = [REASONS.index("stop_closed"), REASONS.index("no_service")]
-
-_FIELDS = {
-    "rider": "q",
-    "weight": "d",
-    "arrived_us": "q",
-    "served_us": "q",
-    "boarded_us": "q",
-    "opened_us": "q",
-    "alighted_us": "q",
-    "origin": "h",
-    "destination": "h",
-    "bound_for": "h",
-    "group": "h",
-    "car": "h",
-    "class": "h",
-    "outcome": "b",
-    "reason": "b",
-}
-_RECORD = np.dtype([(name, f"<{code}") for name, code in _FIELDS.items()])
-_pack = struct.Struct("<" + "".join(_FIELDS.values())).pack
+_BATCH_BYTES = 250_000
 
 
 class RecorderState(Struct):
     packed: bytearray = bytearray()
     classes: dict[str, int] = {}
+    changes: int = 0  # Legs that ended short of their trip.
+    totals: Totals | None = None  # Of the trips that are no longer in `packed`.
 
 
 class Recorder(Actor):
@@ -56,8 +28,10 @@ class Recorder(Actor):
     For a rider who gave up, `served_us` is when they did.
     """
 
-    def __init__(self, layout: Layout, groups: list[GroupSpec]) -> None:
-        self.state = RecorderState()
+    def __init__(self, layout: Layout, groups: list[GroupSpec], totals: Totals | None = None) -> None:
+        """Given `totals`, it adds trips to those from time to time, and forgets them."""
+        self.state = RecorderState(totals=totals)
+        self.on_leg: Callable[[int, bytes], object] | None = None
         self._number = layout.number
         self._groups = {group.name: number for number, group in enumerate(groups)}
         cars = [car for group in groups for car in group.cars]
@@ -67,7 +41,10 @@ class Recorder(Actor):
     def note_rides(self, alighted: RidersAlighted) -> None:
         car, stop, now_us = self._cars[alighted.car], alighted.stop, self.clock.now_us
         for ride in alighted.rides:
-            outcome = DELIVERED if stop == ride.rider.bound_for else TRANSFERRED
+            outcome = DELIVERED
+            if stop != ride.rider.bound_for:
+                outcome = TRANSFERRED
+                self.state.changes += 1
             self._note(ride.rider, (ride.served_us, ride.boarded_us, alighted.opened_us, now_us), stop, car, outcome)
 
     @subscribes(RiderGaveUp)
@@ -82,11 +59,15 @@ class Recorder(Actor):
 
     @property
     def legs(self) -> int:
-        return len(self.state.packed) // _RECORD.itemsize
+        return len(self.state.packed) // RECORD.itemsize + (self.state.totals.legs if self.state.totals else 0)
+
+    def trips(self) -> int:
+        """How many have ended."""
+        return self.legs - self.state.changes
 
     def records(self) -> NDArray[np.void]:
         """A copy of the records, by rider and then by leg."""
-        records = np.frombuffer(self.state.packed, _RECORD)
+        records = np.frombuffer(self.state.packed, RECORD)
         return records[np.argsort(records["rider"], kind="stable")]
 
     def _note(
@@ -101,7 +82,7 @@ class Recorder(Actor):
         number, classes = self._number, self.state.classes
         served, boarded, opened, alighted = instants_us
         group, car = group_and_car
-        record = _pack(
+        record = pack_record(
             rider.id,
             rider.weight,
             rider.arrived_us,
@@ -118,4 +99,9 @@ class Recorder(Actor):
             outcome,
             reason,
         )
-        self.state.packed.extend(record)
+        state = self.state
+        state.packed.extend(record)
+        if self.on_leg:
+            self.on_leg(rider.id, record)
+        if state.totals and len(state.packed) > _BATCH_BYTES + state.totals.held_back * 2 * RECORD.itemsize:
+            state.packed = bytearray(state.totals.add(self.records()).tobytes())

@@ -5,8 +5,10 @@ import math
 from msgspec import structs
 
 from hoistway.actors.busy_period import PopulationChanged
+from hoistway.actors.commands import PressHallButton
 from hoistway.actors.hall import Hall, Place, StopState
 from hoistway.actors.layout import (
+    ORDINARY,
     Mode,
     Traits,
 )
@@ -93,9 +95,24 @@ class Stop(Hall):
             else:
                 self._enqueue(rider, place)
         for button in state.buttons:
+            button.pressed &= self._stop not in routes.closed
             if not button.lit:
                 for queue in button.queues:
                     self._board_open_cars(button, queue)
+            self._match_light(button)
+
+    @on(PressHallButton)
+    def press(self, press: PressHallButton) -> None:
+        cars = [car for car in self._routes.specs.values() if car.group == press.group]
+        able = tuple(car.name for car in cars if car.can_leave(self._stop, press.way))
+        serves = self._routes.specs[able[0]].serves
+        onward = serves[serves.index(self._stop) + press.way]
+        choice = Choice(str(press.group), None if len(able) == len(cars) else able, 1.0)
+        button, _, _ = self._place(choice, onward, ORDINARY)
+        now_us = self.clock.now_us
+        open_already = any(each.closes_us > now_us and button.suits(each) for each in self.state.doorways)
+        if not open_already and self._stop not in self._routes.closed:
+            button.pressed = True
             self._match_light(button)
 
     @on(EndWaiting)

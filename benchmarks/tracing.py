@@ -32,7 +32,8 @@ def recording(folder):
     for name in ("plain", "zstd"):
         assert rounds[0][name][1] == rounds[0]["off"][1]
         print(
-            f"recording, {name:6} {seconds[name] / seconds['off']:.2f} times the time, {paths[name].stat().st_size / 1e6:.1f} MB"
+            f"recording, {name:6} {seconds[name] / seconds['off']:.2f} times the time,",
+            f"{paths[name].stat().st_size / 1e6:.1f} MB",
         )
 
 
@@ -55,7 +56,8 @@ def reading(folder):
             )
             rate = total / seconds
             print(
-                f"{name:15} {only:25} {kept:8,.0f} of {total:,}: {rate:10,.0f} a second, {rate / plain_rate:.1f} times json.loads, {peak_kb / 1e3:.0f} MB"
+                f"{name:15} {only:25} {kept:8,.0f} of {total:,}:",
+                f"{rate:10,.0f} a second, {rate / plain_rate:.1f} times json.loads, {peak_kb / 1e3:.0f} MB",
             )
 
 
@@ -72,7 +74,8 @@ async def snapshots(folder):
                     await restored.run_until(sim.now + 600)
                     ten_minutes.append(trio.current_time() - middle)
             print(
-                f"save and restore at {moment}: {min(both) * 1e3:.1f} ms, {min(both) / min(ten_minutes):.2f} of ten peak minutes"
+                f"save and restore at {moment}: {min(both) * 1e3:.1f} ms,",
+                f"{min(both) / min(ten_minutes):.2f} of ten peak minutes",
             )
 
 

@@ -4,10 +4,11 @@ from hoistway import commands
 from hoistway.actors.busy_period import BusyPeriod
 from hoistway.actors.busy_tracker import BusyPeriods, Target
 from hoistway.actors.dispatch.own import CarStatus, Chooser, HallCall
-from hoistway.actors.traffic import Arrival, Mix, Period, PoissonSource, Schedule, Trips, office_day
+from hoistway.actors.traffic import Arrival, Later, Mix, Period, PoissonSource, Schedule, Trips, office_day
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.loading import load_scenario
 from hoistway.inputs.scenario import Building, BusyPeriodSettings, Car, Group, RiderClass, Scenario, Slot, Stop, Traffic
+from hoistway.live import CarNow, Outcome, QueueNow
 from hoistway.opening import open_simulation, open_snapshot, run
 from hoistway.planning import layout_of, sources_of, up_peak
 from hoistway.result import Result
@@ -23,6 +24,7 @@ __all__ = [
     "BusyPeriodSettings",
     "BusyPeriods",
     "Car",
+    "CarNow",
     "CarStatus",
     "Chooser",
     "Delivery",
@@ -31,9 +33,12 @@ __all__ = [
     "HallCall",
     "IncompleteTraceWarning",
     "InputError",
+    "Later",
     "Mix",
+    "Outcome",
     "Period",
     "PoissonSource",
+    "QueueNow",
     "Result",
     "RiderClass",
     "Scenario",

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import AsyncIterator, Mapping
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Unpack
 
 import trio
 
 from hoistway.actors.catalogue import SIMPLE
-from hoistway.cast import Cast, limits_for
+from hoistway.cast import Cast
 from hoistway.inputs.dispatchers import DispatcherChoice
-from hoistway.inputs.errors import in_file
+from hoistway.inputs.errors import InputError, in_file
 from hoistway.inputs.loading import ScenarioLike
 from hoistway.inputs.plan import OwnSources, Plan, make_plan
 from hoistway.inputs.setup import Setup
@@ -59,6 +59,14 @@ async def open_snapshot(
         yield simulation
 
 
+def need_an_end(plan: Plan) -> None:
+    if plan.endless:
+        raise InputError(
+            f"{plan.files[0] if plan.files else 'scenario'}: duration: an endless scenario can only be run live;"
+            " give a length of time"
+        )
+
+
 def run(
     scenario: ScenarioLike,
     *,
@@ -70,15 +78,17 @@ def run(
     """Simulate a scenario to its end. Inside trio, use `open_simulation`."""
 
     async def to_the_end() -> Result:
-        async with open_plan(make_plan(scenario, sources, dispatcher, seed=seed), **options) as simulation:
+        async with open_plan(plan, **options) as simulation:
             return await simulation.finish()
 
+    plan = make_plan(scenario, sources, dispatcher, seed=seed)
+    need_an_end(plan)
     return trio.run(to_the_end)
 
 
 @asynccontextmanager
 async def open_plan(plan: Plan, **options: Unpack[Options]) -> AsyncIterator[Simulation]:
-    async with _open(Cast(plan), options, None, plan.files) as simulation:
+    async with _open(Cast(plan, options), options, None, plan.files) as simulation:
         for name, routes in simulation.runtime.post.routes.items():
             if Started in routes:
                 simulation.runtime.send(name, Started())
@@ -90,7 +100,7 @@ async def _open_saved(
     snapshot: Snapshot, parts: Parts, options: Options, path: Path | None = None
 ) -> AsyncIterator[Simulation]:
     with in_file(path or "fork"):
-        cast = snapshot.cast(parts)
+        cast = snapshot.cast(parts, options)
     async with _open(cast, options, (snapshot, parts), [path] if path else []) as simulation:
         yield simulation
 
@@ -101,7 +111,7 @@ async def _open(
 ) -> AsyncIterator[Simulation]:
     if strange := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"there is no option {min(strange)!r}")
-    async with open_runtime(limits=limits_for(cast.plan), observer=options.get("observer")) as runtime:
+    async with aclosing(cast), open_runtime(limits=cast.limits, observer=options.get("observer")) as runtime:
         cast.enter(runtime, options.get("own_tasks", False))
         if saved:
             with in_file(inputs[0] if inputs else "fork"):

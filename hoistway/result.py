@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import msgspec
-from msgspec import structs
+from msgspec import field, structs
 
 from hoistway.actors.busy_period import BusyPeriod
 from hoistway.actors.car_state import CarState
@@ -11,7 +11,7 @@ from hoistway.actors.routing import Router
 from hoistway.inputs.plan import Plan
 from hoistway.inputs.times import clock_text
 from hoistway.measures.cars import CarLog, CarWork, round_trips, work_of
-from hoistway.measures.overload import Overload, find_overload
+from hoistway.measures.overload import Overload, find_overload, too_long_us
 from hoistway.measures.riders import Legs, Measures
 from hoistway.measures.statistics import SLOT_US, Statistics, Window
 from hoistway.measures.up_peak import UpPeak, calculate_up_peak, lobby_of
@@ -26,25 +26,55 @@ class GroupMeasures(Measures, frozen=True):
     up_peak: UpPeak | None
 
 
+class Document(Measures, frozen=True):
+    """A result as JSON. The keys with defaults are left out if the riders were not kept."""
+
+    name: str
+    seed: int
+    start: str
+    ended: float
+    overloaded: bool
+    fallbacks: dict[str, int]
+    busy_periods: list[BusyPeriod]
+    overload: Overload | None = None
+    work: CarWork | None = None
+    by_class: dict[str, Measures] = field(default_factory=dict)
+    by_group: dict[str, GroupMeasures] = field(default_factory=dict)
+    by_car: dict[str, CarWork] = field(default_factory=dict)
+    by_stop: dict[str, Measures] = field(default_factory=dict)
+    by_slot: dict[str, Measures] = field(default_factory=dict)
+
+
+_FROM_RECORDS = {each.name for each in structs.fields(Document) if not each.required}
+
+
 class Result:
     """The overall measures are attributes. The breakdowns are worked out when first read."""
 
     def __init__(
-        self, plan: Plan, riders: RiderTable, cars: list[CarState], busy_periods: list[BusyPeriod], ended_us: int
+        self,
+        plan: Plan,
+        riders: RiderTable | Measures,
+        cars: list[CarState],
+        busy_periods: list[BusyPeriod],
+        ended_us: int,
+        fallbacks: dict[str, int],
     ) -> None:
         self.name = plan.name
         self.seed = plan.scenario.seed
         self.start = plan.start.seconds
         self.ended = to_seconds(ended_us)
         self.notices = plan.notices
-        self.riders = riders
+        self.fallbacks = fallbacks
+        self._riders = riders if isinstance(riders, RiderTable) else None
         self.busy_periods = busy_periods
         self._layout, self._groups, self._classes, self._cars = plan.layout, plan.groups, plan.router.classes, cars
 
-        arrivals_end_us = plan.duration_us or int(riders.records["arrived_us"].max(initial=0))
-        end_us = arrivals_end_us - plan.cooldown_us if plan.cooldown_us else ended_us
+        end_us = ended_us
+        if plan.cooldown_us:
+            end_us = (plan.duration_us or int(self.riders.records["arrived_us"].max(initial=0))) - plan.cooldown_us
         self._window = Window(plan.warmup_us, end_us, plan.cooldown_us > 0)
-        self.overall = overall = self._legs().overall()
+        self.overall = overall = riders if isinstance(riders, Measures) else self._legs().overall()
         self.counts = overall.riders
         self.wait = overall.wait
         self.transit = overall.transit
@@ -54,6 +84,10 @@ class Result:
         self.worst_five_minutes = overall.worst_five_minutes
         self.queue = overall.queue
         self.handling_capacity = overall.handling_capacity
+
+    @property
+    def riders(self) -> RiderTable:
+        return self._kept()
 
     def clock(self, seconds: float) -> str:
         """A time in the run as the wall clock shows it."""
@@ -71,6 +105,8 @@ class Result:
 
     @property
     def overloaded(self) -> bool:
+        if self._riders is None:
+            return to_us(self.wait.mean or 0) > too_long_us(to_us(self.transit.mean or 0))
         return self.overload is not None
 
     @cached_property
@@ -115,26 +151,21 @@ class Result:
 
     def to_json(self) -> str:
         """What `--json` prints. `riders` holds the counts there, and the rider table is left out."""
-        first = {"name": self.name, "seed": self.seed, "start": self.clock(0), "ended": self.ended}
-        rest = [
-            "overloaded",
-            "overload",
-            "work",
-            "by_class",
-            "by_group",
-            "by_car",
-            "by_stop",
-            "by_slot",
-            "busy_periods",
-        ]
-        fields = first | structs.asdict(self.overall) | {key: getattr(self, key) for key in rest}
-        return msgspec.json.encode(fields).decode()
+        head = {"name": self.name, "seed": self.seed, "start": self.clock(0), "ended": self.ended}
+        later = [key for key in Document.__struct_fields__ if key not in (*head, *Measures.__struct_fields__)]
+        kept = {key: getattr(self, key) for key in later if self._riders is not None or key not in _FROM_RECORDS}
+        return msgspec.json.encode(head | structs.asdict(self.overall) | kept).decode()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Result) and self.riders == other.riders and self.to_json() == other.to_json()
+        return isinstance(other, Result) and self._riders == other._riders and self.to_json() == other.to_json()
 
     def __repr__(self) -> str:
         return f"<Result {self.name!r}: {self.counts}, wait {self.wait}>"
+
+    def _kept(self) -> RiderTable:
+        if self._riders is None:
+            raise ValueError("this run has only overall measures, as it was endless or had keep_riders = false")
+        return self._riders
 
     def _legs(self) -> Legs:
         return Legs(self.riders.records, self._window, to_us(self.ended))
@@ -145,4 +176,5 @@ class Result:
 
     @cached_property
     def _logs(self) -> dict[str, CarLog]:
+        self._kept()
         return {car.spec.name: CarLog(car, self._layout, self._window) for car in self._cars}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hoistway.actors.recorder import NEVER, OUTCOMES, REASONS
+from hoistway.actors.records import NEVER, OUTCOMES, REASONS
 from hoistway.runtime import US_PER_S
 
 Column = NDArray[Any]

@@ -1,8 +1,11 @@
 """The handle on a running building."""
 
 import copy
+import math
 import os
-from collections.abc import AsyncIterator, Callable
+import weakref
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Any, Unpack
@@ -13,18 +16,24 @@ from hoistway.actors.messages import EndWaiting
 from hoistway.actors.prediction import predict_arrival
 from hoistway.actors.traffic import Arrival, PoissonSource
 from hoistway.actors.traffic.settings import Changes
-from hoistway.actors.traffic.source import ChangeTraffic, SpawnRider, TrafficSource
+from hoistway.actors.traffic.source import ChangeTraffic, EndTraffic, SpawnRider, TrafficSource
 from hoistway.cast import Cast
 from hoistway.inputs import limits
-from hoistway.inputs.errors import in_file, unknown
+from hoistway.inputs.errors import InputError, in_file, unknown
 from hoistway.inputs.loading import checked
 from hoistway.inputs.sources import SPAWNED
 from hoistway.inputs.times import parse_moment
+from hoistway.live import OUTCOMES_KEPT, CarNow, Followed, Outcome, QueueNow, car_now, queue_now
+from hoistway.measures.riders import Measures
 from hoistway.options import Options
 from hoistway.output import replacing_bytes
 from hoistway.result import Result
 from hoistway.runtime import Delivery, Message, Runtime, to_seconds, to_us
 from hoistway.runtime.driver import Driver
+from hoistway.runtime.errors import FinishedError
+from hoistway.runtime.message import tag_of
+from hoistway.runtime.subscription import MOST_UNREAD, Feed, Subscription
+from hoistway.runtime.trace.format import EVERYTHING, Filter
 from hoistway.snapshot import Parts, Snapshot, copied_parts
 
 Reopener = Callable[[Snapshot, Parts, Options], AbstractAsyncContextManager["Simulation"]]
@@ -42,8 +51,11 @@ class Simulation:
         self._driver = Driver(runtime)
         self._result: Result | None = None
         self._closed = False
-        with in_file("pace"):
-            self._driver.set_pace(pace, False)
+        self._finishing = 0
+        self._feeds: weakref.WeakSet[Feed] = weakref.WeakSet()
+        self._followed = Followed(list(cast.cars), self._note_outcome)
+        self._awaited = Counter[int]()
+        self.set_pace(pace)
 
     @property
     def notices(self) -> list[str]:
@@ -61,10 +73,44 @@ class Simulation:
         return min(1.0, self._cast.recorder.legs / max(1.0, self._plan.sources.expected_riders))
 
     @property
+    def riders_inside(self) -> int:
+        return self.runtime.post.serials.get("rider", 0) - self._cast.recorder.trips()
+
+    @property
+    def riders_kept(self) -> int:
+        """How many legs it holds the records of."""
+        return self._cast.recorder.legs if self._plan.keeps_riders else 0
+
+    @property
     def finished(self) -> bool:
         return self._result is not None
 
     # Moving the clock
+
+    async def run(self) -> None:
+        """Keep the clock moving until cancelled, or until `finish` is called. Other tasks can do the rest."""
+        self._check_open()
+        await self._driver.drive(math.inf, lambda: self._finishing or self._over())
+
+    def pause(self) -> None:
+        """Stop the clock once this instant has settled. Requests and steps still work."""
+        self._driver.set_pace(self._driver.pace, True)
+
+    def resume(self) -> None:
+        self._driver.set_pace(self._driver.pace, False)
+
+    def set_pace(self, pace: float | None) -> None:
+        """A multiple of real time, or None for as fast as possible."""
+        with in_file("pace"):
+            self._driver.set_pace(pace, self._driver.paused)
+
+    @property
+    def pace(self) -> float | None:
+        return self._driver.pace
+
+    @property
+    def paused(self) -> bool:
+        return self._driver.paused
 
     async def run_until(self, moment: float | str) -> None:
         """Run up to and including an instant: seconds into the run, or text such as "15min" or "08:30"."""
@@ -73,16 +119,24 @@ class Simulation:
             seconds = parse_moment(moment, self._plan.start) if isinstance(moment, str) else moment
             if not (0 <= seconds <= limits.DURATION_S and to_us(seconds) >= self.runtime.clock.now_us):
                 raise ValueError(f"cannot run until {seconds} s: choose from {self.now} to {limits.DURATION_S} s")
-        await self._driver.drive(to_seconds(to_us(seconds)))
+        await self._driver.drive(to_seconds(to_us(seconds)), self._over)
 
     async def finish(self) -> Result:
         """Run until arrivals have ended and everyone has left. Those whom nothing will ever take are unserved."""
-        while self._result is None:
-            self._check_open()
-            await self._run_out()
-            async with self._driver.turn():
-                if self._result is None and self.runtime.last_due(self._cast.actors) is None:
-                    await self._conclude()
+        self._finishing += 1
+        try:
+            if self._plan.endless and self._result is None:
+                async with self._settled("finish"):
+                    for source in self._cast.sources.values():
+                        await self._tell(source.name, EndTraffic())
+            while self._result is None:
+                self._check_open()
+                await self._run_out()
+                async with self._driver.turn():
+                    if not self._over() and self.runtime.last_due(self._cast.actors) is None:
+                        await self._conclude()
+        finally:
+            self._finishing -= 1
         return self._result
 
     async def step(self) -> Delivery | None:
@@ -136,8 +190,29 @@ class Simulation:
         """A rider arrives now. Returns their number in the rider table."""
         async with self._settled("spawn"):
             trip = self._plan.sources.checked(Arrival(self.now, str(origin), str(destination), weight, rider_class))
+            rider = self.runtime.post.serials.get("rider", 0) + 1
+            self._followed.under_way[rider], self._cast.recorder.on_leg = b"", self._followed.note_leg
             await self._tell(source_address(SPAWNED), SpawnRider(trip))
-            return self._cast.sources[SPAWNED].state.last_rider
+            return rider
+
+    async def outcome(self, rider: int) -> Outcome:
+        """Wait for a spawned rider to leave. If no other task is moving the clock, this does."""
+        if self.outcome_nowait(rider) is None:
+            self._awaited[rider] += 1
+            self.runtime.watch()  # Only then does it stop at the very instant.
+            try:
+                await self._driver.drive(math.inf, lambda: rider not in self._followed.under_way or self._over())
+            finally:
+                self._awaited -= Counter([rider])
+        if (outcome := self.outcome_nowait(rider)) is None:
+            raise FinishedError
+        return outcome
+
+    def outcome_nowait(self, rider: int) -> Outcome | None:
+        """None while they are still in the building."""
+        if rider not in self._followed.under_way and rider not in self._followed.ended:
+            raise InputError(f"outcome: rider {rider} is not among the latest {OUTCOMES_KEPT:,} that were spawned here")
+        return self._followed.ended.get(rider)
 
     async def send(self, command: AnyCommand) -> None:
         """Carry out a command now, or at the time that it gives."""
@@ -160,6 +235,42 @@ class Simulation:
             await self._tell(source_address(source), ChangeTraffic(new))
 
     # Queries
+
+    def subscribe(
+        self, *types: type[Message] | str, actors: Sequence[str] = (), buffer: int = 1024, drop: bool = False
+    ) -> Subscription:
+        """Messages of these types, from or to these actors. A full buffer holds the clock, unless it may `drop`."""
+        self._check_open()
+        only = Filter(actors=actors, types=[each if isinstance(each, str) else tag_of(each) for each in types])
+        with in_file("subscribe"):
+            if not 1 <= buffer <= MOST_UNREAD:
+                raise ValueError(f"buffer must be from 1 to {MOST_UNREAD:,} messages, not {buffer}")
+            known = {route.tag for routes in self.runtime.post.routes.values() for route in routes.values()}
+            for name in (each for each in types if isinstance(each, str) and each not in known):
+                raise unknown("type", name, sorted(known))
+            for name in (each for each in only.actors if each not in self.runtime.actors):
+                raise unknown("actor", name, self.runtime.actors)
+        feed = Feed(self.runtime, self._driver, None if only == EVERYTHING else only.keeps, buffer, drop)
+        self._feeds.add(feed)
+        return Subscription(feed)
+
+    async def cars(self) -> dict[str, CarNow]:
+        return (await self.cars_and_queues())[0]
+
+    async def queues(self) -> dict[str, QueueNow]:
+        return (await self.cars_and_queues())[1]
+
+    async def cars_and_queues(self) -> tuple[dict[str, CarNow], dict[str, QueueNow]]:
+        """Both at one instant."""
+        async with self._settled("cars_and_queues"):
+            now_us = self.runtime.clock.now_us
+            cars = {name: car_now(car.state, self._plan.layout, now_us) for name, car in self._cast.cars.items()}
+            return cars, {name: queue_now(stop) for name, stop in self._cast.stops.items()}
+
+    async def measures(self) -> Measures:
+        """Of the riders who have left so far."""
+        async with self._settled("measures"):
+            return self._cast.measures_so_far()
 
     async def predict_arrival(self, car: str, stop: str | int) -> float | None:
         """When a car's doors will start to open at a stop if no new call comes, or None if it cannot go there."""
@@ -206,15 +317,29 @@ class Simulation:
     def close(self) -> None:
         """Called when its `async with` block ends."""
         self._closed = True
+        self._end_feeds()
+
+    def _end_feeds(self) -> None:
+        for feed in list(self._feeds):
+            feed.end()
+        self.runtime.interrupt()
+        self._driver.wake()
+
+    def _note_outcome(self, rider: int) -> None:
+        if rider in self._awaited:
+            self.runtime.interrupt()
+
+    def _over(self) -> bool:
+        return self._result is not None or self._closed
 
     async def _run_out(self) -> None:
         """Until the building has nothing left to do. Timers of a user's own actors do not keep it going."""
         if len(self.runtime.actors) == len(self._cast.actors):
-            await self._driver.drive(None)
+            await self._driver.drive(None, self._over)
             return
         due: float | None = max(self.now, to_seconds(self._plan.duration_us or 0))
-        while due is not None:
-            await self._driver.drive(due)
+        while due is not None and not self._over():
+            await self._driver.drive(due, self._over)
             due = self.runtime.last_due(self._cast.actors)
 
     async def _conclude(self) -> None:
@@ -223,6 +348,7 @@ class Simulation:
             if stop.waiting:
                 await self._tell(stop.name, EndWaiting())
         self._result = self._cast.result()
+        self._end_feeds()
 
     @asynccontextmanager
     async def _settled(self, request: str) -> AsyncIterator[None]:
@@ -244,5 +370,5 @@ class Simulation:
         return self._cast.sources[name]
 
     def _check_open(self) -> None:
-        if self._result is not None or self._closed:
-            raise RuntimeError("this simulation has finished")
+        if self._over():
+            raise FinishedError

@@ -1,7 +1,7 @@
 """A simulation between two instants as bytes, and a simulation from those."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, partial
 from importlib.metadata import version
@@ -14,12 +14,14 @@ from msgspec import Struct
 
 from hoistway.actors.dispatch.own import Chooser
 from hoistway.actors.layout import source_address
-from hoistway.actors.traffic import Arrival
+from hoistway.actors.traffic import Arrival, Later
 from hoistway.actors.traffic.source import SourceState
 from hoistway.cast import Cast
 from hoistway.inputs import limits
 from hoistway.inputs.dispatchers import DispatcherChoice, own_chooser
 from hoistway.inputs.setup import Setup, Streamed
+from hoistway.inputs.sources import OwnSource
+from hoistway.options import Options
 from hoistway.runtime import Actor, Runtime, snapshot
 from hoistway.runtime.actor import ACTIONS, state_of
 from hoistway.runtime.snapshot import Outline, Saved
@@ -39,7 +41,7 @@ class Parts(Struct, frozen=True):
     """The program's own code in a simulation, which no file holds."""
 
     choosers: Mapping[str, Chooser]
-    streams: Mapping[str, Iterable[Arrival]]  # From the next arrival on.
+    streams: Mapping[str, OwnSource]  # From the next arrival on.
     actors: Mapping[str, Actor]
 
 
@@ -95,7 +97,7 @@ class Snapshot(Struct, frozen=True):
             raise ValueError(f"cannot read it: {error.strerror}") from None
 
     def parts(
-        self, dispatcher: DispatcherChoice, sources: Mapping[str, Iterable[Arrival]], actors: Mapping[str, Actor]
+        self, dispatcher: DispatcherChoice, sources: Mapping[str, OwnSource], actors: Mapping[str, Actor]
     ) -> Parts:
         """From what the program gives again, which must be exactly what the file lacks."""
         groups, streamed = self.setup.own_groups(), self.streamed()
@@ -113,16 +115,16 @@ class Snapshot(Struct, frozen=True):
             drawn = {name: self._drawn(name) for name in streamed}
         return Parts(
             {name: own_chooser(chosen[name], group) for name, group in groups.items()},
-            {name: islice(sources[name], drawn[name], None) for name in streamed},
+            {name: _wound_on(sources[name], drawn[name]) for name in streamed},
             actors,
         )
 
     def streamed(self) -> list[str]:
         return [name for name, source in self.setup.sources.items() if isinstance(source, Streamed)]
 
-    def cast(self, parts: Parts) -> Cast:
+    def cast(self, parts: Parts, options: Options) -> Cast:
         with _damage():
-            return Cast(self.setup.plan(parts.choosers, parts.streams))
+            return Cast(self.setup.plan(parts.choosers, parts.streams), options)
 
     def restore(self, cast: Cast, runtime: Runtime, parts: Parts) -> None:
         """Into a runtime that holds the cast."""
@@ -160,6 +162,16 @@ def copied_parts(cast: Cast, runtime: Runtime) -> Parts:
         for group, own in _choosers(cast).items()
     }
     return Parts(choosers, streams, actors)
+
+
+def _wound_on(source: OwnSource, count: int) -> OwnSource:
+    async def rest(items: AsyncIterator[Arrival | Later]) -> AsyncIterator[Arrival | Later]:
+        for _ in range(count):
+            await anext(items, None)
+        async for item in items:
+            yield item
+
+    return rest(aiter(source)) if isinstance(source, AsyncIterable) else islice(source, count, None)
 
 
 def _choosers(cast: Cast) -> dict[str, Chooser]:

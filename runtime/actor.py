@@ -1,5 +1,6 @@
 """What the author of an actor uses: handlers, sending, timers, topics and the settled notice."""
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping, Sized
 from heapq import heappush
 from typing import Any, ClassVar, TypeVar
@@ -8,7 +9,8 @@ from msgspec import Struct
 
 from hoistway.runtime.clock import US_PER_S, Clock, to_seconds
 from hoistway.runtime.errors import SnapshotError
-from hoistway.runtime.message import InstantSettled, Message
+from hoistway.runtime.hosting import sleep, wake
+from hoistway.runtime.message import InstantSettled, Message, Woken
 from hoistway.runtime.post import Handler, Post
 
 # All that an actor can do to a simulation.
@@ -86,7 +88,10 @@ class Actor:
 
     def handlers(self) -> Iterator[tuple[type[Message], Handler, bool]]:
         """Each type that this actor takes, its handler, and whether it subscribes. A subclass's handler wins."""
-        return ((kind, getattr(self, name), subscribed) for kind, (name, subscribed) in self._handlers.items())
+        own = [(kind, getattr(self, name), subscribed) for kind, (name, subscribed) in self._handlers.items()]
+        yield from own
+        if any(inspect.iscoroutinefunction(handler) for _, handler, _ in own):
+            yield Woken, wake, False
 
     @property
     def now(self) -> float:
@@ -132,6 +137,10 @@ class Actor:
         else:
             raise ValueError(f"a timer for {to_seconds(due_us)} s is in the past")
         return timer
+
+    async def sleep(self, seconds: float) -> None:
+        """In an async handler: let virtual time pass. The actor's other messages are handled meanwhile."""
+        await sleep(lambda woken: self.after(seconds, woken))
 
     def cancel(self, timer: int) -> None:
         """Withdraw a timer, even one due in this very instant. One that has fired is left alone."""

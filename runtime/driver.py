@@ -13,33 +13,43 @@ from hoistway.runtime.scheduler import Runtime
 _LAPSE_S = 1.0
 # How often a held clock looks for a reader that has gone without a word.
 _PATROL_S = 0.05
+_FASTEST = 1e6
+
+
+class _Goal:
+    """What one task is waiting for the clock to bring."""
+
+    def __init__(self, until: float | None, done: Callable[[], object], paced: bool) -> None:
+        self.until, self.done, self.paced = until, done, paced
+        self.task = trio.lowlevel.current_task()
+        self.lot = trio.lowlevel.ParkingLot()
 
 
 class Driver:
+    """Of the tasks that want the clock moved, the first does it for all."""
+
     def __init__(self, runtime: Runtime) -> None:
         self.pace: float | None = None
         self.paused = False
         self.holds: list[Callable[[], bool]] = []  # While any says so, the clock waits.
         self._runtime = runtime
-        self._turn, self._driving = trio.StrictFIFOLock(), trio.StrictFIFOLock()
+        self._turn = trio.StrictFIFOLock()
         self._asking = 0
+        self._goals: list[_Goal] = []
         self._woken = trio.Event()
-        self._goal: float | None = None  # Of a paced drive that is under way.
         self._anchor = (0.0, 0.0)  # A real time, and the virtual time due then.
         self._lapses_at = -math.inf
 
-    @property
-    def lag(self) -> float:
-        """How many real seconds the next message is behind its schedule."""
-        if self._goal is None or self.pace is None or self.paused or (due := self._runtime.peek()) is None:
-            return 0.0
-        return max(0.0, trio.current_time() - self._real_time_of(due, self.pace))
+    def is_waiting(self, task: trio.lowlevel.Task) -> bool:
+        return any(goal.task is task for goal in self._goals)
 
     def set_pace(self, pace: float | None, paused: bool) -> None:
-        if pace is not None and not 0 < pace < math.inf:
-            raise ValueError(f"pace is a multiple of real time, more than 0, or None for flat out; not {pace}")
+        if pace is not None and not 0 < pace <= _FASTEST:
+            raise ValueError(
+                f"pace is a multiple of real time, from above 0 to {_FASTEST:,.0f}, or None for flat out; not {pace}"
+            )
+        self._anchor = trio.current_time(), self._present()
         self.pace, self.paused = pace, paused
-        self._anchor = trio.current_time(), self._runtime.now
         self._runtime.interrupt()
         self.wake()
 
@@ -60,11 +70,7 @@ class Driver:
         finally:
             self._asking -= 1
         try:
-            now = runtime.now
-            if self._goal is not None and self.pace and not (self.paused or self._held()):
-                # Between two messages a paced clock stands still, so bring it up to date.
-                due = runtime.peek()
-                now = self._scheduled(min(self._goal, math.inf if due is None else due), self.pace)
+            now = self._present()
             while not await runtime.run(now):
                 now = runtime.now
             yield
@@ -75,54 +81,83 @@ class Driver:
     async def drive(self, until: float | None, done: Callable[[], object] = bool, *, paced: bool = True) -> None:
         """Move the clock to `until`, which may be infinite, or with None until no message is left; or until `done`."""
         self.check_caller()
-        async with self._driving:
-            if trio.current_time() > self._lapses_at or not paced:
-                self._anchor = trio.current_time(), self._runtime.now
-            self._goal = (math.inf if until is None else until) if paced else None
-            try:
-                while not done():
-                    async with self._turn:
-                        wake_at = await self._advance(until, paced) if not done() else None
-                    if wake_at is None:
-                        return
-                    if wake_at > trio.current_time() and not done():
-                        with trio.move_on_at(wake_at):
-                            await self._woken.wait()
-            finally:
-                self._goal, self._lapses_at = None, trio.current_time() + _LAPSE_S if paced else -math.inf
-                self.wake()
-
-    async def wait_for(self, done: Callable[[], object]) -> None:
-        """Whoever makes `done` true must `wake`. If no other task moves the clock meanwhile, this one does."""
-        self.check_caller()
-        while not done():
-            if self._runtime.failure:
-                raise self._runtime.failure
-            await (self._woken.wait() if self._driving.locked() else self.drive(math.inf, done))
+        if not self._goals and trio.current_time() > self._lapses_at:
+            self._anchor = trio.current_time(), self._runtime.now
+        self._goals.append(goal := _Goal(until, done, paced))
+        self._runtime.interrupt()
+        self.wake()
+        try:
+            while goal in self._goals:
+                if goal is not self._goals[0]:
+                    await goal.lot.park()
+                    continue
+                async with self._turn:
+                    woken, waiting = self._woken, len(self._goals)
+                    wake_at = await self._advance()
+                if goal in self._goals and wake_at > trio.current_time():
+                    with trio.move_on_at(wake_at):
+                        await woken.wait()
+                elif goal in self._goals and len(self._goals) < waiting:
+                    # Those just released get to make their next request at this instant.
+                    await trio.lowlevel.checkpoint()
+                    await trio.lowlevel.checkpoint()
+        finally:
+            self._goals = [other for other in self._goals if other is not goal]
+            self._lapses_at = trio.current_time() + _LAPSE_S
+            if self._goals:
+                self._goals[0].lot.unpark_all()
 
     def check_caller(self) -> None:
         if self._runtime.called_from_a_handler():
             raise RuntimeError('the simulation is waiting for this actor; use self.send("operator", command) instead')
 
-    async def _advance(self, until: float | None, paced: bool) -> float | None:
-        """Run as far as is allowed now. Returns the real time at which to try again, or None on getting there."""
-        runtime, pace = self._runtime, self.pace if paced else None
+    async def _advance(self) -> float:
+        """Run as far as is allowed now. Returns the real time at which to try again."""
+        runtime = self._runtime
+        if runtime.failure:
+            raise runtime.failure
+        if self._release(lambda goal: goal.done()):
+            return -math.inf
+        paced = all(goal.paced for goal in self._goals)
         if paced and self.paused:
             return math.inf
         if self._held():
             return trio.current_time() + _PATROL_S
-        goal = math.inf if until is None else until
-        target = goal if pace is None else self._scheduled(goal, pace)
-        if not await runtime.run(None if target == math.inf else target, briefly=self._asking > 0):
+        pace, target = self.pace if paced else None, self._nearest_goal()
+        if pace:
+            target = self._scheduled(target, pace)
+        whole = await runtime.run(None if target == math.inf else target, briefly=self._asking > 0)
+        if not paced:
+            self._anchor = trio.current_time(), runtime.now
+        if whole and target < math.inf and runtime.peek() is None and any(goal.until is None for goal in self._goals):
+            whole = await runtime.run()  # For the notices that come only as the clock is about to advance.
+        idle, now = whole and runtime.peek() is None, runtime.now
+        met = self._release(lambda goal: goal.done() or (idle if goal.until is None else whole and goal.until <= now))
+        if met or not whole:
             return -math.inf
-        due = runtime.peek()
-        if until is None and due is None and pace:
-            return None if await runtime.run() else -math.inf
-        if until is None if target == math.inf else target == goal:
-            return None
-        if pace is None or self.pace is None:
-            return math.inf if self.pace == pace else -math.inf
-        return self._real_time_of(goal if due is None else min(due, goal), self.pace)
+        return self._real_time_of(self._next_event(), pace) if pace else math.inf if target == math.inf else -math.inf
+
+    def _release(self, met: Callable[[_Goal], object]) -> bool:
+        released = [goal for goal in self._goals if met(goal)]
+        for goal in released:
+            self._goals.remove(goal)
+            goal.lot.unpark_all()
+        return bool(released)
+
+    def _nearest_goal(self) -> float:
+        return max(
+            self._runtime.now, min((goal.until for goal in self._goals if goal.until is not None), default=math.inf)
+        )
+
+    def _next_event(self) -> float:
+        due = self._runtime.peek()
+        return min(self._nearest_goal(), math.inf if due is None else due)
+
+    def _present(self) -> float:
+        """Between two messages a paced clock stands still. This is where it would be."""
+        if self._goals and self.pace and not self._held():
+            return self._scheduled(self._next_event(), 0.0 if self.paused else self.pace)
+        return self._runtime.now
 
     def _held(self) -> bool:
         return any(hold() for hold in self.holds)
@@ -135,8 +170,3 @@ class Driver:
 
     def _real_time_of(self, virtual: float, pace: float) -> float:
         return self._anchor[0] + (virtual - self._anchor[1]) / pace
-
-    @property
-    def task(self) -> trio.lowlevel.Task | None:
-        """The one that is moving the clock."""
-        return self._driving.statistics().owner

@@ -22,6 +22,13 @@ class LimitError(SimulationError):
     """A simulation went past one of its `Limits`."""
 
 
+class FinishedError(RuntimeError):
+    """A request came after the simulation had finished, or its block had ended."""
+
+    def __str__(self) -> str:
+        return "this simulation has finished"
+
+
 class SnapshotError(Exception):
     """Something cannot be saved. The simulation is unharmed."""
 

@@ -20,6 +20,12 @@ class InstantSettled(Message, frozen=True):
     """No message is pending at this instant. Sent once for each `Actor.notify_when_settled`."""
 
 
+class Woken(Message, frozen=True):
+    """An `Actor.sleep` is over."""
+
+    sleeper: int
+
+
 class Foreign(Message, frozen=True):
     """A message of a user's own type, read from a file by a program that does not have that type."""
 

@@ -21,7 +21,7 @@ from msgspec import Struct
 from hoistway.runtime.actor import Actor
 from hoistway.runtime.clock import Clock, to_seconds, to_us
 from hoistway.runtime.errors import ActorError, LimitError, SimulationError
-from hoistway.runtime.hosting import SERVING, Host
+from hoistway.runtime.hosting import Host, open_plain_nursery, serving
 from hoistway.runtime.message import CLOCK, FROM_OUTSIDE, OUTSIDE, UNWATCHED, Delivery, InstantSettled, Message, Started
 from hoistway.runtime.post import Post, Route
 
@@ -32,7 +32,13 @@ _SETTLED = InstantSettled()
 _RANK = attrgetter("rank")
 # Real time and the limit on an instant are looked at once a batch, which keeps them off the hot path.
 _BATCH = range(32)
-_CHECKPOINT_S = 0.002
+# The runtimes in one event loop share a slice of real time, so that many do not slow its other tasks more than one.
+_SLICE_S, _LEAST_SLICE_S = 0.002, 0.0002
+_RUNNING = trio.lowlevel.RunVar("running", 0)
+
+
+def _slice_end() -> float:
+    return perf_counter() + max(_LEAST_SLICE_S, _SLICE_S / _RUNNING.get())
 
 
 class _Stop(Enum):
@@ -45,6 +51,7 @@ class Limits(Struct, frozen=True):
 
     messages_per_instant: int = 1_000_000
     run_length: float = 100 * 365 * 86_400.0
+    answer_time: float = 60.0  # Real seconds that the clock waits for one async handler.
 
 
 class Runtime:
@@ -71,16 +78,21 @@ class Runtime:
     def now(self) -> float:
         return to_seconds(self.clock.now_us)
 
-    def add(self, name: str, actor: AnyActor, *, own_task: bool = False, start: bool = True) -> AnyActor:
-        """Give an actor its name and inbox. It gets its own task if asked, or if any of its handlers is async."""
+    def add(
+        self, name: str, actor: AnyActor, *, own_task: bool = False, bridged: bool = False, start: bool = True
+    ) -> AnyActor:
+        """Give an actor its name and inbox. It gets its own task if asked, or if any of its handlers is async.
+
+        The plain handlers of a `bridged` actor may call `hosting.wait`, and set their own limits on time.
+        """
         post = self.post
         if name in post.routes:
             raise ValueError(f"there is already an actor named {name!r}")
         handlers = list(actor.handlers())
         inbox = trio.open_memory_channel[Message](math.inf)
         host = None
-        if own_task or any(inspect.iscoroutinefunction(handler) for _, handler, _ in handlers):
-            host = Host(inbox[1], self._show)
+        if own_task or bridged or any(inspect.iscoroutinefunction(handler) for _, handler, _ in handlers):
+            host = Host(inbox[1], self._show, self._nursery, math.inf if bridged else self._limits.answer_time, bridged)
             self._nursery.start_soon(host.serve, name=name)
         actor.attach(name, self.clock, post)
         self.actors[name], routes = actor, post.routes.setdefault(name, {})
@@ -147,7 +159,7 @@ class Runtime:
 
     def called_from_a_handler(self) -> bool:
         """Whether the clock is waiting for the current task, which therefore must not wait for the clock."""
-        return self._awaited is not None and self._awaited is SERVING.get(None)
+        return self._awaited is not None and self._awaited is serving()
 
     async def run(self, until: float | None = None, *, briefly: bool = False) -> bool:
         """Deliver all that is due up to and including `until` seconds, or until nothing is left.
@@ -162,6 +174,7 @@ class Runtime:
         if until is not None and not (0 <= until <= self._limits.run_length and to_us(until) >= self.clock.now_us):
             raise ValueError(f"cannot run until {until} s: choose from {self.now} to {self._limits.run_length:.0f} s")
         self._running, self._stop = True, _Stop.INSTANT if briefly else None
+        _RUNNING.set(_RUNNING.get() + 1)
         try:
             await trio.lowlevel.checkpoint()
             await self._await_host()
@@ -174,6 +187,7 @@ class Runtime:
             raise
         finally:
             self._running = False
+            _RUNNING.set(_RUNNING.get() - 1)
             if not self._awaited:
                 self.post.current = FROM_OUTSIDE if self._watched else UNWATCHED
         return self._stop is None
@@ -184,7 +198,7 @@ class Runtime:
         settling, closing = post.settling, post.closing
         last_us = to_us(self._limits.run_length) if until_us is None else until_us
         goal_us, instant_us, in_instant = until_us, clock.now_us, 0
-        checkpoint_at = perf_counter() + _CHECKPOINT_S
+        checkpoint_at = _slice_end()
         while True:
             for _ in _BATCH:
                 if turns:
@@ -244,7 +258,7 @@ class Runtime:
                 )
             if perf_counter() > checkpoint_at:
                 await trio.lowlevel.checkpoint()
-                checkpoint_at = perf_counter() + _CHECKPOINT_S
+                checkpoint_at = _slice_end()
                 if self._stop:
                     until_us = last_us = clock.now_us
 
@@ -281,18 +295,8 @@ class Runtime:
 @asynccontextmanager
 async def open_runtime(*, limits: Limits | None = None, observer: Observer | None = None) -> AsyncIterator[Runtime]:
     """A runtime whose actors' tasks end with the block. `observer` is shown every delivery."""
-    lone: BaseException
-    try:
-        async with trio.open_nursery() as nursery:
-            runtime = Runtime(nursery, limits or Limits())
-            if observer:
-                runtime.watch(observer)
-            yield runtime
-            nursery.cancel_scope.cancel()
-        return
-    except BaseExceptionGroup as group:
-        # The nursery is ours, so callers should not meet its wrapping, not even as the context of their error.
-        if len(group.exceptions) > 1:
-            raise
-        lone = group.exceptions[0]
-    raise lone
+    async with open_plain_nursery() as nursery:
+        runtime = Runtime(nursery, limits or Limits())
+        if observer:
+            runtime.watch(observer)
+        yield runtime

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from hoistway.runtime.actor import Actor
 from hoistway.runtime.errors import SnapshotError
-from hoistway.runtime.message import Foreign, InstantSettled, Message, as_cause, foreign_kind, tag_of
+from hoistway.runtime.message import Foreign, InstantSettled, Message, Woken, as_cause, foreign_kind, tag_of
 from hoistway.runtime.plain import Kinds, from_plain
 from hoistway.runtime.post import Handler
 from hoistway.runtime.scheduler import Runtime
@@ -67,6 +67,9 @@ def save(runtime: Runtime) -> Saved:
     post = runtime.post
     if post.turns or post.settling:
         raise SnapshotError("a runtime can be saved only between instants; run it until now first")
+    for _, _, route, message, _ in post.timers:
+        if isinstance(message, Woken):
+            raise SnapshotError(f"{route.recipient} cannot be saved while it sleeps; a timer can, so use after()")
     timers = [
         Timer(
             due_us, number, route.recipient, pack(message, f"a timer for {route.recipient}"), cause.seq, cause.recipient

@@ -10,7 +10,7 @@ from hoistway.runtime.driver import Driver
 from hoistway.runtime.message import Delivery
 from hoistway.runtime.scheduler import Runtime
 
-# What is kept for a reader who cannot be waited for: the task that moves the clock, or one that has ended.
+# What is kept for a reader who cannot be waited for: one that is itself waiting for the clock, or has ended.
 MOST_UNREAD = 1_000_000
 # A trio checkpoint costs more than a message does, so a reader with a backlog makes one only this often.
 _BETWEEN_CHECKPOINTS = 256
@@ -25,6 +25,7 @@ class Feed:
         self.unread: deque[Delivery] = deque(maxlen=size if drop else max(size, MOST_UNREAD))
         self.size, self.dropped, self.ended = size, 0, False
         self.reader = trio.lowlevel.current_task()
+        self.can_wait: Callable[[], bool] = self._reader_is_free
         self.filled = trio.lowlevel.ParkingLot()
         self.driver = driver
         self._runtime, self._wanted, self._drop = runtime, wanted, drop
@@ -36,6 +37,11 @@ class Feed:
         self.leave()
         self.filled.unpark_all()
         self.driver.wake()
+
+    async def readable(self) -> None:
+        while not (self.unread or self.ended):
+            self.driver.wake()
+            await self.filled.park()
 
     def leave(self) -> None:
         """Safe in a finaliser, as it touches no task."""
@@ -56,40 +62,39 @@ class Feed:
                 self._runtime.interrupt()
 
     def _holds(self) -> bool:
-        if self._drop or len(self.unread) < self.size:
-            return False
-        return self.reader is not self.driver.task and getattr(self.reader.coro, "cr_frame", True) is not None
+        return not self._drop and len(self.unread) >= self.size and self.can_wait()
+
+    def _reader_is_free(self) -> bool:
+        return not self.driver.is_waiting(self.reader) and getattr(self.reader.coro, "cr_frame", True) is not None
 
 
 class Subscription(trio.abc.ReceiveChannel[Delivery]):
     """Ends when the simulation does. Closing it, dropping it or ending its reader's task lets the clock go on."""
 
     def __init__(self, feed: Feed) -> None:
-        self._feed = feed
+        self.feed = feed
         self._closed = False
         self._unchecked = 0
         weakref.finalize(self, feed.leave)
 
     @property
     def dropped(self) -> int:
-        return self._feed.dropped
+        return self.feed.dropped
 
     async def receive(self) -> Delivery:
-        feed = self._feed
+        feed = self.feed
         feed.reader = trio.lowlevel.current_task()
         self._unchecked = (self._unchecked + 1) % _BETWEEN_CHECKPOINTS
         if self._unchecked:
             await trio.lowlevel.checkpoint_if_cancelled()
         else:
             await trio.lowlevel.checkpoint()
-        while not feed.unread:
-            if feed.ended:
-                raise trio.ClosedResourceError if self._closed else trio.EndOfChannel
-            await feed.filled.park()
+        if not feed.unread:
+            await feed.readable()
         return self.receive_nowait()
 
     def receive_nowait(self) -> Delivery:
-        feed = self._feed
+        feed = self.feed
         if not feed.unread:
             raise trio.ClosedResourceError if self._closed else trio.EndOfChannel if feed.ended else trio.WouldBlock
         if len(feed.unread) == feed.size // 2 + 1:
@@ -98,6 +103,6 @@ class Subscription(trio.abc.ReceiveChannel[Delivery]):
 
     async def aclose(self) -> None:
         self._closed = True
-        self._feed.unread.clear()
-        self._feed.end()
+        self.feed.unread.clear()
+        self.feed.end()
         await trio.lowlevel.checkpoint()

@@ -42,11 +42,14 @@ def test_scenarios(code):
     assert (result.notices, result.counts.unserved) == ([], 0)
 
 
-@pytest.mark.parametrize("code", blocks("console"))
-def test_commands(code, command):
-    for line in re.findall(r"^\$ hoistway (.*)", code, re.MULTILINE):
+@pytest.mark.parametrize("page", [page for page, text in PAGES.items() if "```console" in text])
+def test_commands_print_what_is_shown(page, command):
+    session = "".join(re.findall(r"^```console\n(.*?)^```", PAGES[page], re.DOTALL | re.MULTILINE))
+    for step in session.split("$ hoistway ")[1:]:
+        line, *shown = step.splitlines()
         done = command(*shlex.split(line))
         assert done.returncode == 0, done.stderr
+        assert [each for each in shown if each not in ("...", *map(str.rstrip, done.stdout.splitlines()))] == []
 
 
 def test_every_key_of_a_scenario_is_in_the_manual():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from msgspec import Struct
 
 import hoistway
-from hoistway import Arrival, Filter, commands, open_simulation, open_snapshot, open_trace
+from hoistway import Arrival, commands, open_simulation, open_snapshot, open_trace
 from hoistway.actors.messages import RidersAlighted
 from hoistway.runtime import Actor, Message, on, subscribes
 from tests.buildings import random_operation

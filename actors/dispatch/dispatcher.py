@@ -199,8 +199,11 @@ class Dispatcher(Tracker):
                 self._park(one_taken=True)
             return
         self.state.deferred = True
-        if delay < math.inf:
-            self.at_us(self.clock.now_us + to_us(delay), Reconsider())
+        # One timer serves all, as each look at the deferred calls would otherwise set a timer for every one of them.
+        now_us = self.clock.now_us
+        if delay < math.inf and not now_us < self.state.reconsiders_us <= now_us + to_us(delay):
+            self.state.reconsiders_us = now_us + to_us(delay)
+            self.at_us(self.state.reconsiders_us, Reconsider())
 
     @on(Reconsider)
     def offer_deferred(self, _: Reconsider | None = None) -> None:

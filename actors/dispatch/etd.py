@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from hoistway.actors.dispatch.estimator import approach
 from hoistway.actors.dispatch.strategy import Amount, Parameters, Strategy
@@ -42,8 +43,17 @@ class Etd(Strategy[EtdParameters]):
             ):
                 break
             call.doubted_us = now_us
-            return [(call, free)]
+            if call.car is not None:
+                # Only to a car that is sooner, or it might be handed on for ever to spare those aboard.
+                wait = partial(self._wait, call, now_us)
+                to_beat = wait(call.car)
+                return [(call, [index for index in free if wait(index) < to_beat])]
+            break
         return ()
+
+    def _wait(self, call: Call, now_us: int, index: int) -> float:
+        car, flights = self.group.cars[index], self.flights[index]
+        return approach(car, flights, self.group.demand, call.stop, call.direction, now_us, now_us / US_PER_S)[0]
 
     def cheapest(self, cars: Sequence[int], call: Call, now_us: int) -> tuple[int, float]:
         now, views, demand, weights = now_us / US_PER_S, self.group.cars, self.group.demand, self.parameters

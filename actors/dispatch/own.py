@@ -1,16 +1,18 @@
 """A user's own dispatcher: what it is shown, and how its answers are checked."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from numbers import Real
 from typing import Protocol
 
 from msgspec import Struct
 
+from hoistway.actors.dispatch import STRATEGIES
 from hoistway.actors.dispatch.estimator import approach
 from hoistway.actors.dispatch.strategy import Parameters, Strategy, Verdict
 from hoistway.actors.dispatch.view import Call, GroupView
 from hoistway.actors.layout import DOWN, UP, Layout, Mode
+from hoistway.actors.traffic import Later
 from hoistway.runtime import to_seconds
 
 
@@ -44,12 +46,24 @@ class CarStatus(Struct, frozen=True):
     estimated_wait: float  # For this call, or inf if it cannot serve it.
 
 
+class FallBack(Struct, frozen=True, tag=True, array_like=True):
+    """Stands for an answer that did not come in time, and names the built-in strategy that is to give it."""
+
+    strategy: str
+
+
 # A car's name; a cost in seconds for each car that might go; or None to be asked again when a car sets off or halts.
-Answer = str | Mapping[str, float] | None
+Answer = str | Mapping[str, float] | Later | FallBack | None
+# A call that is put off this often will never be given a car.
+_MOST_PUT_OFF = 100_000
 
 
 class Chooser(Protocol):
     def __call__(self, call: HallCall, cars: Sequence[CarStatus], /) -> Answer: ...
+
+
+class AsyncChooser(Protocol):
+    def __call__(self, call: HallCall, cars: Sequence[CarStatus], /) -> Awaitable[Answer]: ...
 
 
 class Own(Strategy[Parameters]):
@@ -69,6 +83,15 @@ class Own(Strategy[Parameters]):
         answer = self._chooser(asked, statuses)
         if answer is None:
             return None, math.inf
+        if isinstance(answer, FallBack):
+            self.group.fallbacks += 1
+            built_in = STRATEGIES[answer.strategy]
+            return built_in(self.group, self.layout, built_in.tuning()).cheapest(cars, call, now_us)
+        if isinstance(answer, Later):
+            call.put_off += 1
+            if call.put_off > _MOST_PUT_OFF:
+                raise ValueError(f"{self.group.dispatcher} has put off the call at {stop!r} {_MOST_PUT_OFF:,} times")
+            return None, answer.seconds
         said = f"{self.group.dispatcher} answered {answer!r:.200} for the call at {stop!r}"
         self.group.priced = isinstance(answer, Mapping)
         costs = answer.items() if isinstance(answer, Mapping) else [(answer, 0.0)]

@@ -126,6 +126,7 @@ class Call(Struct, gc=False):
     car: int | None = None
     given_us: int = 0
     doubted_us: int = 0
+    put_off: int = 0
 
 
 class GroupView(Struct):
@@ -135,8 +136,10 @@ class GroupView(Struct):
     demand: Demand
     calls: dict[int, list[Call]] = {}  # By `call_key`. More than one only where some riders need particular cars.
     bookings: dict[int, tuple[int, int, int]] = {}  # By ticket: the car, the origin and the destination.
+    reconsiders_us: int = -1  # When a timer will next have the deferred calls looked at.
     deferred: bool = False  # Whether some call may be without a car.
     priced: bool = False  # Whether a user's dispatcher answers with costs.
+    fallbacks: int = 0  # How often it was too slow.
     lobby_opened: float = -1e9  # When a car last answered a call at the lobby.
 
 

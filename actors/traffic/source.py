@@ -1,5 +1,6 @@
 """The actor that sends a source's riders to their stops."""
 
+import sys
 from collections.abc import Iterable
 from itertools import islice
 
@@ -7,14 +8,22 @@ from msgspec import Struct
 
 from hoistway.actors.layout import Layout
 from hoistway.actors.messages import Rider, RiderArrived
-from hoistway.actors.traffic.arrivals import Arrival, PassengerList
+from hoistway.actors.traffic.arrivals import Arrival, Later, PassengerList
 from hoistway.actors.traffic.poisson import PoissonSource, PoissonState
 from hoistway.actors.traffic.settings import Settings
-from hoistway.runtime import US_PER_S, Actor, InstantSettled, Message, Started, on
+from hoistway.runtime import US_PER_S, Actor, InstantSettled, Message, Started, on, to_us
 
 
 class RiderDue(Message, frozen=True):
     pass
+
+
+class SourceWoken(Message, frozen=True):
+    pass
+
+
+class EndTraffic(Message, frozen=True):
+    """An endless run is being finished."""
 
 
 class SpawnRider(Message, frozen=True):
@@ -41,12 +50,12 @@ class SourceState(Struct):
 class TrafficSource(Actor):
     """Keeps one arrival in hand and a timer set for it. Arrivals from `end_us` on are never sent."""
 
-    def __init__(self, source: Iterable[Arrival], layout: Layout, end_us: int | None) -> None:
+    def __init__(self, source: Iterable[Arrival | Later], layout: Layout, end_us: int | None) -> None:
         self.state = SourceState()
         self.source = iter(source)
         self._listed = isinstance(source, PassengerList)
         self._addresses = layout.addresses
-        self._end_us = end_us
+        self._end_us = sys.maxsize if end_us is None else end_us
 
     def resume(self, state: SourceState) -> None:
         """A list starts from its top. Any other source is given at the right place."""
@@ -54,17 +63,24 @@ class TrafficSource(Actor):
         if self._listed:
             self.source = islice(self.source, state.drawn, None)
 
-    @on(Started)
-    def draw(self, _: Started | None = None) -> None:
-        state = self.state
-        arrival = state.upcoming = next(self.source, None)
-        if arrival is not None:
-            state.drawn += 1
-            due_us = state.due_us = round(arrival.time * US_PER_S)
-            if self._end_us is None or due_us < self._end_us:
-                state.timer = self.at_us(due_us, _RIDER_DUE)
-            else:
-                state.upcoming = None
+    @on(Started, SourceWoken)
+    def draw(self, _: Message | None = None) -> None:
+        state, drawn = self.state, next(self.source, None)
+        state.upcoming = None
+        if drawn is None:
+            return
+        state.drawn += 1
+        if isinstance(drawn, Arrival):
+            state.due_us = round(drawn.time * US_PER_S)
+            if state.due_us < self._end_us:
+                state.upcoming, state.timer = drawn, self.at_us(state.due_us, _RIDER_DUE)
+        elif (due_us := self.clock.now_us + to_us(drawn.seconds)) < self._end_us:
+            state.timer = self.at_us(due_us, SourceWoken())
+
+    @on(EndTraffic)
+    def end(self, _: EndTraffic) -> None:
+        self.cancel(self.state.timer)
+        self.state.upcoming = None
 
     @on(RiderDue, InstantSettled)
     def send_due_rider(self, message: RiderDue | InstantSettled) -> None:

@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from hoistway.cli import simulate, trace
+from hoistway.cli import serve, simulate, trace
 from hoistway.cli.terminal import say
 from hoistway.extras import MissingExtraError
 from hoistway.inputs.errors import InputError
@@ -28,6 +28,7 @@ app.command(simulate.write_traffic, name="traffic")
 app.command(simulate.init)
 app.command(simulate.schema)
 app.command(trace.app)
+app.command(serve.serve)
 
 
 def main() -> int:

@@ -16,7 +16,7 @@ from hoistway.cli.terminal import say, utf8_stdout
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.plan import Plan, make_plan
 from hoistway.inputs.scenario import Scenario, Traffic
-from hoistway.opening import open_plan
+from hoistway.opening import need_an_end, open_plan
 from hoistway.options import Options
 from hoistway.output import replacing, write_passenger_list, write_riders
 from hoistway.result import Result
@@ -66,6 +66,8 @@ def run(
     options = Options(trace=trace, trace_only=only.filter(plan.scenario))
     if keep_last is not None:
         options["keep_last"] = keep_last
+    if riders and not plan.keeps_riders:
+        raise InputError(f"{scenario}: keep_riders: --riders needs it to be true")
     if only != _ALL and not trace:
         raise InputError("--trace-only chooses what --trace records, so give that too")
     if trace and riders and trace.resolve() == riders.resolve():
@@ -131,6 +133,7 @@ def schema() -> None:
 
 def _plan(scenario: Path, dispatcher: str | None = None, **changes: object) -> Plan:
     plan = make_plan(scenario, None, dispatcher, **changes)
+    need_an_end(plan)
     for notice in plan.notices:
         say(notice)
     return plan

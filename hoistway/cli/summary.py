@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hoistway.actors.busy_period import BusyPeriod
-from hoistway.actors.recorder import REASON_WORDS, REASONS, UNSERVED
+from hoistway.actors.records import REASON_WORDS, REASONS, UNSERVED
 from hoistway.inputs.plan import Plan
 from hoistway.measures.riders import Measures
 from hoistway.result import Result
@@ -32,6 +32,10 @@ def _parts(result: Result, plan: Plan) -> Iterator[RenderableType]:
         f"{_many(counts.arrived, 'rider')}: {counts.delivered:,} delivered, {counts.abandoned:,} gave up,"
         f" {counts.unserved:,} unserved"
     )
+    if not plan.keeps_riders:
+        yield from [Text("\nThe building is overloaded.", "bold red")] * result.overloaded
+        yield from (*_times(result), *_busy_periods(result, plan))
+        return
     records = result.riders.records
     for reason, count in Counter(records["reason"][records["outcome"] == UNSERVED].tolist()).most_common():
         yield Text(f"  {count:,} unserved: {REASON_WORDS[REASONS[reason]]}", "yellow")

@@ -68,8 +68,14 @@ def stats(file: Path, /, *, only: Chosen = _ALL) -> None:
 
 
 @app.command
-def rider(file: Path, number: int, /) -> None:
-    """Tell one rider's story. Their number is in the rider table."""
+def rider(file: Path, number: int | None = None, /) -> None:
+    """Tell one rider's story.
+
+    Parameters
+    ----------
+    number
+        Their number in the rider table. By default, whoever waited longest.
+    """
     trace = open_trace(file)
     events = trace.story(number)
     print(f"{'clock':8} {'time':>10} {'seq':>8}")

@@ -20,6 +20,7 @@ class Context:
         self.layout = layout
         self.start = start
         self.duration = duration
+        self.endless = False
         self.stops = Names("stop", layout.names)
         self.spellings = spellings
         self.classes = classes
@@ -53,7 +54,7 @@ class Context:
             )
         return seconds
 
-    def note_cut(self, path: Path, late: float, total: float) -> None:
+    def note_cut(self, path: Path | str, late: float, total: float) -> None:
         if late >= 0.5:
             self.notices.append(
                 f"{path}: {late:,.0f} of {total:,.0f} riders arrive after duration ends, and are left out"

@@ -10,14 +10,14 @@ from typing import Any
 from msgspec import structs
 
 from hoistway.actors.dispatch import STRATEGIES
-from hoistway.actors.dispatch.own import Chooser
+from hoistway.actors.dispatch.own import AsyncChooser, Chooser
 from hoistway.inputs.building import group_name
 from hoistway.inputs.errors import at, shown, unknown
 from hoistway.inputs.loading import checked
 from hoistway.inputs.scenario import Group, Scenario
 from hoistway.inputs.text import Names
 
-OneDispatcher = str | Chooser | type[Chooser]
+OneDispatcher = str | Chooser | AsyncChooser | type[Chooser] | type[AsyncChooser]
 DispatcherChoice = OneDispatcher | Mapping[str, OneDispatcher] | None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import structs
 
-from hoistway.actors.commands import Command, SendCar, SwitchDispatcher
+from hoistway.actors.commands import Command, PressCarButton, PressHallButton, SendCar, SwitchDispatcher
 from hoistway.actors.layout import GroupSpec, Layout, Mode
 from hoistway.actors.operator import MODE_AFTER, ModeCommand
 from hoistway.inputs.dispatchers import check_built_in
@@ -18,7 +18,7 @@ Event = tuple[int, Command]
 
 class CommandChecker:
     def __init__(self, layout: Layout, groups: Sequence[GroupSpec], start: Start) -> None:
-        self._start = start
+        self._start, self._groups = start, groups
         self._serves = {car.name: car.serves for group in groups for car in group.cars}
         self.names = {
             "car": Names("car", self._serves),
@@ -46,14 +46,18 @@ class CommandChecker:
         """When a command is due, and the command with its names as the scenario spells them."""
         due_us, spelled = self._due_us(command, now_us), {}
         for key, names in self.names.items():
-            if hasattr(command, key):
+            if getattr(command, key, None) is not None:
                 with at(key):
                     spelled[key] = names[getattr(command, key)]
         command = structs.replace(command, at=None, **spelled)
         if isinstance(command, SwitchDispatcher):
             check_built_in(command.dispatcher, command.parameters)
-        elif isinstance(command, SendCar):
-            self._check_order(command, mode_at(command.car, due_us))
+        elif isinstance(command, PressHallButton):
+            command = structs.replace(command, group=self._group_for(command))
+        elif isinstance(command, SendCar | PressCarButton) and command.stop not in self._serves[command.car]:
+            raise ValueError(f"{command.car} does not serve {command.stop!r}")
+        elif isinstance(command, SendCar) and mode_at(command.car, due_us) not in (Mode.INDEPENDENT, Mode.INSPECTION):
+            raise ValueError(f"{command.car} takes direct orders only after StartIndependentService or StartInspection")
         return due_us, command
 
     def _due_us(self, command: Command, now_us: int) -> int:
@@ -63,8 +67,12 @@ class CommandChecker:
                 raise ValueError(f"{command.at!r} has passed")
         return due_us
 
-    def _check_order(self, order: SendCar, mode: Mode) -> None:
-        if order.stop not in self._serves[order.car]:
-            raise ValueError(f"{order.car} does not serve {order.stop!r}")
-        if mode not in (Mode.INDEPENDENT, Mode.INSPECTION):
-            raise ValueError(f"{order.car} takes direct orders only after StartIndependentService or StartInspection")
+    def _group_for(self, press: PressHallButton) -> str:
+        for group in self._groups:
+            if press.group in (None, group.name) and any(
+                car.can_leave(str(press.stop), press.way) for car in group.cars
+            ):
+                return group.name
+        raise ValueError(
+            f"no car{f' of {press.group}' if press.group else ''} goes {press.direction} from {press.stop!r}"
+        )

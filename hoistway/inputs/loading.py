@@ -43,7 +43,7 @@ def load_scenario(path: str | os.PathLike[str]) -> Scenario:
         text = read_text(path, limits.SCENARIO_BYTES)
         form = "JSON" if path.suffix.lower() == ".json" else "TOML"
         try:
-            data = json.loads(text, object_pairs_hook=_without_repeats) if form == "JSON" else tomllib.loads(text)
+            data = json.loads(text, object_pairs_hook=without_repeats) if form == "JSON" else tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             hint = "; times such as 08:00 and ranges such as 1..9 need quotes" * bool(_UNQUOTED.search(text))
             raise ValueError(f"this is not valid {form}: {error}{hint}") from None
@@ -107,7 +107,7 @@ def _plain(value: object) -> object:
     raise TypeError(f"a scenario cannot hold {shown(value)}")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     table = {}
     for key, value in pairs:
         if key in table:
@@ -121,7 +121,7 @@ def _explained(complaint: str, data: Any, root: type) -> ValueError:
     match = _COMPLAINT.fullmatch(complaint)
     assert match
     cause, place = match[1], match[2] or ""
-    value, kinds = data, [inspect.type_info(root)]
+    value, kinds = data, _alternatives(inspect.type_info(root))
     for key, index in _STEP.findall(place):
         if not key and not index:
             key = _failing_key(value, data, root, complaint)
@@ -134,7 +134,7 @@ def _explained(complaint: str, data: Any, root: type) -> ValueError:
         cause = str(unknown("key", field[1], [each.encode_name for table in tables for each in table.fields]))
         if root is Scenario and place and field[1] in Scenario.__struct_fields__:
             cause = f"the key {field[1]!r} belongs at the top; in TOML, move it above the first [table]"
-    elif cause.startswith("Invalid value") and place.endswith(".type"):
+    elif cause.startswith("Invalid value") and place.rpartition(".")[2] == "type":
         cause = str(unknown("command", str(value), [command.__name__ for command in get_args(AnyCommand)]))
     elif cause.startswith("Invalid enum value"):
         choices = [f"{choice!r}" for kind in kinds if isinstance(kind, inspect.LiteralType) for choice in kind.values]

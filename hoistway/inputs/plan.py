@@ -1,7 +1,7 @@
 """Everything that one run needs, checked as a whole."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -9,7 +9,6 @@ from msgspec import Struct, structs
 from hoistway.actors.dispatch.own import Chooser
 from hoistway.actors.layout import DEFAULT_CLASS, CarSpec, GroupSpec, Layout, car_address, queue_station, stop_address
 from hoistway.actors.routing import Router
-from hoistway.actors.traffic import Arrival
 from hoistway.inputs.building import UNLIMITED_PERSONS, plan_classes, plan_groups, plan_layout
 from hoistway.inputs.context import Context
 from hoistway.inputs.dispatchers import DispatcherChoice, plan_dispatchers
@@ -17,13 +16,13 @@ from hoistway.inputs.errors import at, in_file, unknown
 from hoistway.inputs.events import CommandChecker, Event
 from hoistway.inputs.loading import ScenarioLike, checked, files_named, load_scenario
 from hoistway.inputs.scenario import Scenario
-from hoistway.inputs.sources import Sources
+from hoistway.inputs.sources import OwnSource, Sources
 from hoistway.inputs.text import Classes, Names, clean_name
 from hoistway.inputs.times import Start, parse_length, parse_start, positive_length
 from hoistway.inputs.unserved import unserved_notices
 from hoistway.runtime import to_us
 
-OwnSources = Mapping[str, Iterable[Arrival]]
+OwnSources = Mapping[str, OwnSource]
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -43,6 +42,14 @@ class Plan(Struct, frozen=True, kw_only=True):
     targets: dict[str, list[str]]
     notices: list[str]
     files: list[Path] = []  # What it was read from, which no output may replace.
+
+    @property
+    def endless(self) -> bool:
+        return self.scenario.duration == "endless"
+
+    @property
+    def keeps_riders(self) -> bool:
+        return self.scenario.keep_riders and not self.endless
 
     @property
     def cars(self) -> list[CarSpec]:
@@ -70,7 +77,8 @@ def _plan(scenario: Scenario, own_sources: OwnSources, dispatcher: DispatcherCho
     with at("start"):
         start = Start() if scenario.start is None else parse_start(scenario.start)
     with at("duration"):
-        duration = None if scenario.duration is None else positive_length(scenario.duration)
+        endless = scenario.duration == "endless"
+        duration = None if scenario.duration is None or endless else positive_length(scenario.duration)
     with at("warmup"):
         warmup = parse_length(scenario.warmup)
     with at("cooldown"):
@@ -85,9 +93,13 @@ def _plan(scenario: Scenario, own_sources: OwnSources, dispatcher: DispatcherCho
     commands = CommandChecker(layout, groups, start)
     events = commands.scheduled(scenario.events)
     context = Context(layout, start, duration, spellings, classes)
+    context.endless = endless
     sources = _sources(scenario, own_sources, context, router)
 
-    length = duration or (sources.last_arrival if scenario.traffic and not own_sources else None)
+    length = duration or (sources.last_arrival if scenario.traffic and not (own_sources or endless) else None)
+    if cooldown and not duration and (endless or not scenario.keep_riders):
+        with at("cooldown"):
+            raise ValueError("without the riders' records, it needs a duration to count back from")
     if length is not None and 0 < warmup + cooldown >= length:
         with at("warmup" if warmup >= cooldown else "cooldown"):
             raise ValueError(
@@ -96,7 +108,7 @@ def _plan(scenario: Scenario, own_sources: OwnSources, dispatcher: DispatcherCho
             )
     if duration and (late := sum(due_us > to_us(duration) for due_us, _ in events)) and late == len(events):
         context.notices.append("every event is after duration ends; check them against start and duration")
-    if scenario.traffic and sources.expected_riders < 1 and not own_sources:
+    if scenario.traffic and sources.expected_riders < 1 and not (own_sources or endless):
         context.notices.append("the traffic comes to less than one rider; check its times and rates, and duration")
     if any(traits.space != 1 for traits in classes.named.values()) and all(
         car.capacity_persons == UNLIMITED_PERSONS for group in groups for car in group.cars
@@ -129,8 +141,8 @@ def _sources(scenario: Scenario, own_sources: OwnSources, context: Context, rout
     for name, source in own_sources.items():
         with at(f"sources[{name!r}]"):
             sources.add_own(name, source)
-    for name, source in sources.by_name.items():
-        context.notices += unserved_notices(name, source, router)
+    for name in sources.by_name:
+        context.notices += unserved_notices(name, sources.by_name[name], router)
     for name in dict.fromkeys(context.spellings.values()):
         # Any class may go undeclared, but one that is nearly a declared one is probably a slip.
         if name not in (DEFAULT_CLASS, *context.classes.named) and "did you mean" in str(

@@ -127,6 +127,14 @@ class Slot(Demand, kw_only=True, frozen=True):
     end: Time = field(name="to")
 
 
+class ListedRider(Section, kw_only=True, frozen=True):
+    time: Time
+    origin: Name
+    destination: Name
+    weight: Weight | None = None
+    rider_class: str | None = field(default=None, name="class")
+
+
 class Traffic(Demand, kw_only=True, frozen=True):
     name: Annotated[Name | None, about("Decides its random stream; by default its class and pattern.")] = None
     rider_class: str = field(default=DEFAULT_CLASS, name="class")
@@ -148,6 +156,10 @@ class Traffic(Demand, kw_only=True, frozen=True):
     ] = None
     weight: Annotated[Weights | None, about("Kilograms, or a range; by default the class's, or 60 to 90.")] = None
     file: Annotated[str | None, about("A passenger list, instead of random arrivals.")] = None
+    riders: Annotated[
+        Annotated[list[ListedRider], Meta(max_length=limits.RIDERS)] | None,
+        about("A passenger list, written out here."),
+    ] = None
     columns: Annotated[Columns | None, about("Which column of the file or survey is which.")] = None
     decimal: Annotated[Literal[".", ","] | None, about("The file's decimal mark, where it is in doubt.")] = None
 
@@ -167,7 +179,10 @@ class Scenario(Section, kw_only=True, frozen=True):
     name: Name | None = None
     seed: Annotated[int, Meta(ge=0)] = 0
     start: Annotated[str | None, about('The time of day when the run starts, as in "08:00".')] = None
-    duration: Annotated[Time | None, about('How long riders arrive for: seconds, "15min" or "1:30:00".')] = None
+    duration: Annotated[Time | None, about('How long riders arrive for: seconds, "15min", "1:30:00" or "endless".')] = (
+        None
+    )
+    keep_riders: Annotated[bool, about("With false, memory stays flat and only overall measures are kept.")] = True
     warmup: Annotated[Time, about("Measures leave out riders who arrive in this first part.")] = 0.0
     cooldown: Annotated[Time, about("Measures leave out riders who arrive in this last part.")] = 0.0
     building: Building

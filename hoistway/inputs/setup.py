@@ -17,6 +17,7 @@ from hoistway.inputs.building import group_name
 from hoistway.inputs.loading import checked, with_files
 from hoistway.inputs.plan import Plan, make_plan
 from hoistway.inputs.scenario import Group, Scenario
+from hoistway.inputs.sources import OwnSource
 
 _COLUMNS = {"times": "<f8", "origins": "<i2", "destinations": "<i2", "weights": "<f8", "classes": "<i2"}
 
@@ -38,6 +39,8 @@ class Drawn(Struct, frozen=True, tag=True):
 class Streamed(Struct, frozen=True, tag=True):
     """The program's own iterator."""
 
+    awaited: bool
+
 
 class Setup(Struct, frozen=True):
     scenario: dict[str, Any]
@@ -46,7 +49,9 @@ class Setup(Struct, frozen=True):
 
     @classmethod
     def of(cls, plan: Plan) -> "Setup":
-        sources = {name: _describe(source) for name, source in plan.sources.by_name.items()}
+        sources = {
+            name: _describe(source, name in plan.sources.awaited) for name, source in plan.sources.by_name.items()
+        }
         return cls(portable(plan.scenario), sources, list(dict.fromkeys(plan.sources.spellings.values())))
 
     def own_groups(self) -> dict[str, Group]:
@@ -60,7 +65,7 @@ class Setup(Struct, frozen=True):
             structs.replace(checked(self.scenario, Scenario), traffic=[]), None, dict.fromkeys(self.own_groups(), "etd")
         )
 
-    def plan(self, choosers: Mapping[str, Chooser], streams: Mapping[str, Iterable[Arrival]]) -> Plan:
+    def plan(self, choosers: Mapping[str, Chooser], streams: Mapping[str, OwnSource]) -> Plan:
         """Whatever files the scenario names, none is opened."""
         scenario = checked(self.scenario, Scenario)
         own = {name: choosers[name] for name in self.own_groups()}
@@ -70,6 +75,8 @@ class Setup(Struct, frozen=True):
         for name, source in self.sources.items():
             if isinstance(source, Streamed):
                 plan.sources.add_own(name, streams[name])
+                if source.awaited:
+                    plan.sources.awaited.setdefault(name, None)
             else:
                 plan.sources.add_ready(name, _rebuild(source, plan.layout))
         groups = [
@@ -93,12 +100,12 @@ def portable(scenario: Scenario) -> dict[str, Any]:
     return plain
 
 
-def _describe(source: Iterable[Arrival]) -> Listed | Drawn | Streamed:
+def _describe(source: Iterable[Arrival], awaited: bool) -> Listed | Drawn | Streamed:
     if isinstance(source, PassengerList):
         columns = {name: getattr(source, name).astype(kind).tobytes() for name, kind in _COLUMNS.items()}
         return Listed(list(source.class_names), columns)
     if not isinstance(source, PoissonSource):
-        return Streamed()
+        return Streamed(awaited)
     layout, within = source.layout, None if source.within is None else sorted(source.within)
     figures = zip(map(float, layout.positions), layout.populations, layout.entrances, strict=True)
     stops = dict(zip(layout.names, figures, strict=True))

@@ -2,14 +2,15 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncIterable, Iterable, Iterator
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
 from hoistway.actors.layout import DEFAULT_CLASS
-from hoistway.actors.traffic import Arrival, Mix, PassengerList, PoissonSource, Schedule
+from hoistway.actors.traffic import Arrival, Later, Mix, PassengerList, PoissonSource, Schedule
 from hoistway.actors.traffic.settings import Settings
 from hoistway.inputs import limits
 from hoistway.inputs.building import weight_range
@@ -20,6 +21,10 @@ from hoistway.inputs.passenger_list import read_passenger_list
 from hoistway.inputs.scenario import Traffic
 from hoistway.inputs.survey import Profile, read_survey
 from hoistway.inputs.text import Classes, clean_name, fold
+from hoistway.inputs.times import DAY_S, parse_moment
+from hoistway.inputs.waiting import AwaitedSource
+
+OwnSource = Iterable[Arrival | Later] | AsyncIterable[Arrival | Later]
 
 SPAWNED = "spawned"
 _TRIP_KEYS = (*PATTERN_KEYS, "template", "schedule", "hour")
@@ -30,7 +35,8 @@ class Sources:
     """The sources of one run by name, and what is known of them before it starts."""
 
     def __init__(self, context: Context, seed: int) -> None:
-        self.by_name: dict[str, Iterable[Arrival]] = {}
+        self.by_name: dict[str, Iterable[Any]] = {}
+        self.awaited: dict[str, AwaitedSource[Arrival | Later] | None] = {}  # None if another simulation owns it.
         self.expected_riders = 0.0
         self.last_arrival = 0.0  # As far as lists and schedules show.
         self._context = context
@@ -42,7 +48,9 @@ class Sources:
             traffic = structs.replace(traffic, rider_class=self._context.spellings[traffic.rider_class])
         with at("name"):
             name = self._claim(self._default_name(traffic) if traffic.name is None else clean_name(traffic.name))
-        if traffic.file is not None:
+        if traffic.riders is not None:
+            self._add_written(name, traffic)
+        elif traffic.file is not None:
             self._add_list(name, traffic)
         elif traffic.survey is not None:
             self._add_survey(name, traffic)
@@ -53,8 +61,12 @@ class Sources:
                 name, traffic, plan_schedule(traffic, self._context), plan_profile(traffic, self._context)
             )
 
-    def add_own(self, name: str, source: Iterable[Arrival]) -> None:
+    def add_own(self, name: str, source: OwnSource) -> None:
         name = self._claim(clean_name(name))
+        if isinstance(source, AsyncIterable):
+            source = self.awaited[name] = AwaitedSource(source)
+        if not isinstance(source, Iterable):
+            raise ValueError(f"a source is an iterable of Arrival objects, not {shown(source)}")
         if not isinstance(source, PoissonSource):
             self.by_name[name] = self._checked_stream(iter(source))
             return
@@ -80,7 +92,12 @@ class Sources:
         return self._context.spellings
 
     def check_change(self, settings: Settings, now: float) -> None:
-        if settings.expected_arrivals(now, self._context.duration or math.inf) > limits.RIDERS:
+        if (
+            settings.expected_arrivals(
+                now, now + DAY_S if self._context.endless else self._context.duration or math.inf
+            )
+            > limits.RIDERS
+        ):
             raise ValueError(f"that comes to more than {limits.RIDERS:,} riders, which is the limit")
 
     def checked(self, arrival: Arrival) -> Arrival:
@@ -93,20 +110,23 @@ class Sources:
             raise ValueError(f"weight must be more than 0 and at most {limits.WEIGHT_KG:,.0f} kg, not {weight}")
         return Arrival(float(arrival.time), stops[arrival.origin], stops[arrival.destination], weight, rider_class)
 
-    def _checked_stream(self, source: Iterator[Arrival]) -> Iterator[Arrival]:
+    def _checked_stream(self, source: Iterator[Arrival | Later]) -> Iterator[Arrival | Later]:
         previous = 0.0
         for number, given in enumerate(source, 1):
             try:
-                arrival = self.checked(given)
-                if not previous <= arrival.time <= limits.DURATION_S:
-                    raise ValueError(f"time must be from {previous} s, the last one, to the limit, not {arrival.time}")
-                if number > limits.RIDERS:
+                if number > limits.RIDERS and not self._context.endless:
                     raise ValueError(f"the limit is {limits.RIDERS:,} riders; an endless source needs a duration")
+                if not isinstance(given, Later):
+                    given = self.checked(given)
+                    if not previous <= given.time <= limits.DURATION_S:
+                        raise ValueError(
+                            f"time must be from {previous} s, the last one, to the limit, not {given.time}"
+                        )
+                    previous = given.time
             except ValueError:
                 with in_file(f"arrival {number}"):
                     raise
-            previous = arrival.time
-            yield arrival
+            yield given
 
     def _claim(self, name: str) -> str:
         if fold(name) in self._folded_names:
@@ -116,7 +136,7 @@ class Sources:
 
     def _default_name(self, traffic: Traffic) -> str:
         """From what the source is, never from its place in the list: the name picks its random stream."""
-        kinds = given_keys(traffic, ("file", "survey", "schedule", "template", "pattern", "mix", "matrix"))
+        kinds = given_keys(traffic, ("riders", "file", "survey", "schedule", "template", "pattern", "mix", "matrix"))
         name = "uniform"
         if kinds:
             named = kinds[0] in ("schedule", "template", "pattern") and isinstance(getattr(traffic, kinds[0]), str)
@@ -130,6 +150,19 @@ class Sources:
         if stray := given_keys(traffic, _RANDOM_KEYS):
             raise ValueError(f"{stray[0]} does not go with file")
         self._keep_list(name, read_passenger_list(_existing(traffic, "file"), traffic, self._context))
+
+    def _add_written(self, name: str, traffic: Traffic) -> None:
+        if stray := given_keys(traffic, (*_RANDOM_KEYS, "file", "columns", "decimal")):
+            raise ValueError(f"{stray[0]} does not go with riders")
+        arrivals, context = [], self._context
+        for index, each in enumerate(traffic.riders or ()):
+            with at(f"riders[{index}]"):
+                time, rider_class = parse_moment(each.time, context.start), each.rider_class or traffic.rider_class
+                arrivals.append(
+                    self.checked(Arrival(time, str(each.origin), str(each.destination), each.weight, rider_class))
+                )
+        context.note_cut(name, sum(each.time >= (context.duration or math.inf) for each in arrivals), len(arrivals))
+        self._keep_list(name, PassengerList.of(arrivals, context.layout.names))
 
     def _keep_list(self, name: str, riders: PassengerList) -> None:
         self.by_name[name] = riders
@@ -167,6 +200,8 @@ class Sources:
     def _keep_poisson(self, name: str, source: PoissonSource) -> None:
         stretches, duration = source.state.settings.stretches_from(0), self._context.duration
         last = max((stretch.end for stretch in stretches if stretch.rate or stretch.slope), default=0.0)
+        if self._context.endless:  # The limit on riders is then on those of one day.
+            last = min(last, DAY_S)
         if duration is None and last == math.inf:
             raise ValueError("random traffic never ends, so the scenario needs a duration")
         expected = sum(stretch.expected_by(duration or last) for stretch in stretches)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from hoistway.actors.recorder import REASON_WORDS
+from hoistway.actors.records import REASON_WORDS
 from hoistway.actors.routing import Router
 from hoistway.actors.traffic import Arrival, PassengerList, PoissonSource
 from hoistway.actors.traffic.patterns import pattern_matrix

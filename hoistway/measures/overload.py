@@ -20,6 +20,10 @@ class Overload(Struct, frozen=True):
     most_waiting: int
 
 
+def too_long_us(mean_transit_us: float) -> float:
+    return max(_LONG_WAIT_US, 2 * mean_transit_us)
+
+
 def find_overload(group: str, rides: NDArray[np.void], carload: float) -> Overload | None:
     """Five minutes' worth of riders in a row waited over two minutes on average, and over twice the mean transit.
 
@@ -33,7 +37,7 @@ def find_overload(group: str, rides: NDArray[np.void], carload: float) -> Overlo
     totals = np.append(0.0, np.cumsum(served - arrived, dtype=float))
     means = (totals[window:] - totals[:-window]) / window
     worst = int(means.argmax())
-    if means[worst] <= max(_LONG_WAIT_US, 2 * (rides["opened_us"] - rides["served_us"]).mean()):
+    if means[worst] <= too_long_us((rides["opened_us"] - rides["served_us"]).mean()):
         return None
     most = int(overlaps(arrived, served, np.zeros_like(order))[2].max())
     if most <= carload:

@@ -4,7 +4,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from hoistway.actors.recorder import ABANDONED, DELIVERED, NEVER, OUTCOMES, STRANDED, TRANSFERRED, UNSERVED
+from hoistway.actors.records import ABANDONED, DELIVERED, NEVER, OUTCOMES, STRANDED, TRANSFERRED, UNSERVED
+from hoistway.actors.totals import LONG_WAITS_S
 from hoistway.measures.statistics import (
     SLOT_US,
     Array,
@@ -17,8 +18,6 @@ from hoistway.measures.statistics import (
     statistics,
 )
 from hoistway.runtime import US_PER_S, to_seconds
-
-LONG_WAITS_S = (30, 60, 90)
 
 
 class Counts(Struct, frozen=True):

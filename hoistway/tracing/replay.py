@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct
 
 from hoistway.actors.dispatch.dispatcher import Choice, Dispatcher
-from hoistway.actors.traffic import Arrival
-from hoistway.cast import limits_for
+from hoistway.actors.dispatch.own import Answer, FallBack
+from hoistway.actors.traffic import Arrival, Later
 from hoistway.runtime import Delivery, open_runtime
 from hoistway.runtime.snapshot import StandIn
 from hoistway.runtime.trace.reader import TraceReader
@@ -31,20 +31,23 @@ async def replay(
     """Each list in `choices` is given the costs behind what was assigned while that message was handled."""
     snapshot, replayer = Snapshot.decode(reader.setup()), Replayer(reader)
 
-    def choose(*_: object) -> str | dict[str, float] | None:
-        return msgspec.convert(replayer.answer(), str | dict[str, float] | None, strict=False)
+    def choose(*_: object) -> Answer:
+        answer: Answer = msgspec.convert(
+            replayer.answer(), str | dict[str, float] | Later | FallBack | None, strict=False
+        )
+        return answer
 
-    def arrivals() -> Iterator[Arrival]:
+    def arrivals() -> Iterator[Arrival | Later]:
         while (answer := replayer.answer()) is not None:
-            yield msgspec.convert(answer, Arrival)
+            yield msgspec.convert(answer, Arrival) if isinstance(answer, dict) else msgspec.convert(answer, Later)
 
     parts = Parts(
         dict.fromkeys(snapshot.setup.own_groups(), choose),
         {name: arrivals() for name in snapshot.streamed()},
         {outline.name: StandIn(outline, reader.kinds) for outline in snapshot.outlines},
     )
-    cast = snapshot.cast(parts)
-    async with open_runtime(limits=limits_for(cast.plan)) as runtime:
+    cast = snapshot.cast(parts, {})
+    async with open_runtime(limits=cast.limits) as runtime:
         cast.enter(runtime)
         snapshot.restore(cast, runtime, parts)
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from hoistway.actors import messages as m
 from hoistway.actors.dispatch.dispatcher import Choice
 from hoistway.actors.layout import UP, Layout, Mode
-from hoistway.actors.recorder import REASON_WORDS
+from hoistway.actors.records import REASON_WORDS
 from hoistway.actors.stop import WalkEnded
 from hoistway.inputs.setup import Setup
 from hoistway.runtime import Delivery, to_seconds
@@ -44,6 +44,15 @@ class _Told(Struct):
     direction: int | None = None
     car: str | None = None
     priced: bool = False
+
+
+def longest_waiter(reader: TraceReader) -> int:
+    lines = (line for line in reader.lines() if line.type == "RidersAlighted" and line.recipient == "recorder")
+    alighted = (each for line in lines if isinstance(each := reader.delivery(line).message, m.RidersAlighted))
+    rides = (ride for each in alighted for ride in each.rides)
+    if (longest := max(rides, key=lambda ride: ride.served_us - ride.rider.arrived_us, default=None)) is None:
+        raise ValueError("nobody rides a car in this trace")
+    return longest.rider.id
 
 
 def story(reader: TraceReader, rider: int) -> list[Event]:

@@ -28,7 +28,7 @@ from hoistway.tracing.check import Violation, check
 from hoistway.tracing.mermaid import mermaid
 from hoistway.tracing.perfetto import write_perfetto
 from hoistway.tracing.replay import Replay, replay
-from hoistway.tracing.story import Event, story
+from hoistway.tracing.story import Event, longest_waiter, story
 
 
 class IncompleteTraceWarning(UserWarning):
@@ -117,11 +117,11 @@ class Trace:
             lines = (line for line in self._lines() if line.seq in chain)
             return [self._reader.delivery(line) for _, line in zip(chain, lines, strict=False)]
 
-    def story(self, rider: int) -> list[Event]:
-        """What happened to one rider, in plain words."""
+    def story(self, rider: int | None = None) -> list[Event]:
+        """What happened to one rider, in plain words. By default it is whoever waited longest for a car."""
         with self._reading():
             self._need_everything("a rider's story")
-            return story(self._reader, rider)
+            return story(self._reader, longest_waiter(self._reader) if rider is None else rider)
 
     def check(self) -> list[Violation]:
         """The laws that it breaks: none, if all is well."""
