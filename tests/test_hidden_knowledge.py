@@ -11,7 +11,7 @@ DECISIONS = ("AnswerCall", "DropCall", "Park", "Reserve", "CarBooked")
 
 
 def decisions(log, before=float("inf")):
-    return [each for each in log if type(each.message).__name__ in DECISIONS and each.now_us < before * 1e6]
+    return [(each.time, each.recipient, each.message) for each in log if each.type in DECISIONS and each.time < before]
 
 
 def trips(seed, start, end):
