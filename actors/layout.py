@@ -12,6 +12,7 @@ UP, DOWN = 1, -1
 STANDARD_RIDER_KG = 75.0
 DEFAULT_CLASS = "default"
 OPERATOR = "operator"
+WALKING = "walking"  # The station of those who are between two buildings.
 
 
 class Layout:
@@ -36,6 +37,37 @@ class Layout:
         self.entrances = tuple((entrances or {lobby: 1.0}).get(name, 0.0) for name in self.names)
         self.walks_us = tuple((walks_us or {}).get(name, 0) for name in self.names)
         self.addresses = {name: stop_address(name) for name in self.names}
+        self.prefix = ""  # What a building of a campus puts before its stops' own names.
+        self.buildings: dict[str, Layout] = {}
+        self.home: dict[str, Layout] = {}  # Each stop's building, on a campus.
+        self.crossings_us: dict[tuple[str, str], int] = {}  # From lobby to lobby.
+
+    def within(self, prefix: str) -> "Layout":
+        """The same stops, named as a building of a campus has them."""
+
+        def by_stop(values: tuple[Any, ...]) -> dict[str, Any]:
+            return {prefix + name: value for name, value in zip(self.names, values, strict=True)}
+
+        figures = {key: by_stop(getattr(self, key)) for key in ("populations", "entrances", "walks_us")}
+        layout = Layout(by_stop(self.positions), prefix + self.lobby, **figures)
+        layout.prefix = prefix
+        return layout
+
+    def divide(self, buildings: dict[str, "Layout"], crossings_us: dict[tuple[str, str], int]) -> None:
+        """Make it a campus of these buildings."""
+        self.buildings, self.crossings_us = buildings, crossings_us
+        self.home = {stop: building for building in buildings.values() for stop in building.names}
+
+    def building_of(self, stop: str) -> "Layout":
+        return self.home.get(stop, self)
+
+    def way_out(self, stop: str, bound_for: str) -> str:
+        """Where a rider is going within this stop's building."""
+        return bound_for if not self.home or self.home[stop] is self.home[bound_for] else self.home[stop].lobby
+
+    def elevation(self, stop: int) -> float:
+        """A stop's height in its own building."""
+        return self.building_of(self.names[stop]).height(self.names[stop])
 
     @property
     def attraction(self) -> tuple[float, ...]:
@@ -129,7 +161,7 @@ class GroupSpec(Struct, frozen=True):
 
     def lobby(self, layout: Layout) -> str:
         """Its nearest stop to the building's lobby."""
-        return layout.nearest(layout.lobby, sorted(self.serves, key=layout.height))
+        return layout.nearest(layout.building_of(self.cars[0].start).lobby, sorted(self.serves, key=layout.height))
 
 
 class Traits(Struct, frozen=True):

@@ -14,6 +14,7 @@ REASON_WORDS = {
     "not_allowed": "their class may not use the stops or groups needed",
     "stop_closed": "a stop that they needed never reopened",
     "no_service": "the cars that they needed never came back into service",
+    "no_ride": "their trip is only a walk between two lobbies",
 }
 REASONS = ("", *REASON_WORDS)
 STRANDED = [REASONS.index("stop_closed"), REASONS.index("no_service")]

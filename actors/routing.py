@@ -59,8 +59,8 @@ class Routes:
     def next_stop(self, origin: str, bound_for: str, traits: Traits, weight: float) -> str | None:
         """Where the first leg of the quickest route ends, or None if there is no route."""
         able, alike = self._able(traits, bisect_left(self.capacities_kg, weight))
-        able &= self._in_service
-        if not (self._serving[origin] & able and self._serving[bound_for] & able):
+        able, bound_for = able & self._in_service, self._layout.way_out(origin, bound_for)
+        if origin == bound_for or not (self._serving[origin] & able and self._serving[bound_for] & able):
             return None
         if alike:
             return bound_for if traits.stops is None or bound_for in traits.stops else None
@@ -169,7 +169,17 @@ class Router:
         """Why the building as planned can never serve a trip, or None if it can."""
         if origin == bound_for:
             return "same_stop"
-        routes = self.planned
+        routes, layout = self.planned, self.layout
+        if layout.building_of(origin) is not layout.building_of(bound_for):
+            leaves, enters = layout.home[origin].lobby, layout.home[bound_for].lobby
+            if (leaves, enters) not in layout.crossings_us:
+                return "no_route"
+            rides = [ends for ends in ((origin, leaves), (enters, bound_for)) if ends[0] != ends[1]]
+            return (
+                next(filter(None, (self.obstacle(*ends, traits, weight) for ends in rides)), None)
+                if rides
+                else "no_ride"
+            )
         if (traits.stops is None or origin in traits.stops) and routes.next_stop(origin, bound_for, traits, weight):
             return None
         if not routes.next_stop(origin, bound_for, ORDINARY, 0.0):

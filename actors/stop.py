@@ -9,6 +9,7 @@ from hoistway.actors.commands import PressHallButton
 from hoistway.actors.hall import Hall, Place, StopState
 from hoistway.actors.layout import (
     ORDINARY,
+    WALKING,
     Mode,
     Traits,
 )
@@ -31,6 +32,7 @@ from hoistway.runtime import Message, on, subscribes
 
 class WalkEnded(Message, frozen=True):
     rider: Rider
+    station: str | None = None  # Where they were counted, if not at this stop.
 
 
 class Stop(Hall):
@@ -50,7 +52,10 @@ class Stop(Hall):
         rider = arrived.rider
         place = self._usual.get((rider.rider_class, rider.bound_for))
         if place is None or rider.weight > self._routes.capacities_kg[0]:
-            traits = self._router.classes.of(rider.rider_class)
+            traits, layout = self._router.classes.of(rider.rider_class), self._router.layout
+            if layout.building_of(rider.bound_for) is not layout.building_of(self._stop):
+                self._set_out(rider, traits)
+                return
             may_start = rider.bound_for != self._stop and (traits.stops is None or self._stop in traits.stops)
             place = self._route(rider, traits) if may_start else None
             if place is None:
@@ -62,17 +67,33 @@ class Stop(Hall):
             self.publish(PopulationChanged(place[0].station, rider.rider_class, 1))
         self._join(rider, place)
 
+    def _set_out(self, rider: Rider, traits: Traits) -> None:
+        """For another building. A trip that would end with the walk ends with the last ride instead."""
+        layout = self._router.layout
+        if reason := self._router.obstacle(self._stop, rider.bound_for, traits, rider.weight):
+            self.publish(RiderUnserved(rider, reason))
+        elif (lobby := layout.home[self._stop].lobby) == self._stop:
+            self.start_walk(RiderSteppedOut(rider))
+        else:
+            if rider.bound_for == layout.home[rider.bound_for].lobby:
+                rider = structs.replace(rider, bound_for=lobby)
+            self._join(rider, self._find_place(rider, None, None))
+
     @on(RiderSteppedOut)
     def start_walk(self, stepped: RiderSteppedOut) -> None:
-        rider, layout = stepped.rider, self._router.layout
-        self._count(rider, None, self.name)
-        there_us = self.clock.now_us + layout.walks_us[layout.number[self._stop]]
-        onward = structs.replace(rider, origin=self._stop, destination=rider.bound_for, arrived_us=there_us)
-        self.at_us(there_us, WalkEnded(onward))
+        """To another car here or, from a lobby, to another building."""
+        rider, layout, to, station = stepped.rider, self._router.layout, self._stop, None
+        walk_us = layout.walks_us[layout.number[to]]
+        if layout.way_out(to, rider.bound_for) == to:
+            to, station = layout.home[rider.bound_for].lobby, WALKING
+            walk_us = layout.crossings_us[self._stop, to]
+        self._count(rider, None, station or self.name)
+        onward = structs.replace(rider, origin=to, destination=rider.bound_for, arrived_us=self.clock.now_us + walk_us)
+        self.at_us(onward.arrived_us, WalkEnded(onward, station), layout.addresses[to])
 
     @on(WalkEnded)
     def end_walk(self, walked: WalkEnded) -> None:
-        self._join(walked.rider, self._find_place(walked.rider, self.name, None))
+        self._join(walked.rider, self._find_place(walked.rider, walked.station or self.name, None))
 
     @subscribes(ConditionsChanged)
     def route_again(self, changed: ConditionsChanged) -> None:
@@ -132,7 +153,8 @@ class Stop(Hall):
             kept = next((choice for choice in choices if choice.group == keeping), None)
             return self._place(kept or self._next_in_rotation(choices), to, traits)
         place = self._place(choices[0], to, traits)
-        if rider.weight <= self._routes.capacities_kg[0] and traits.stops is None:
+        plain = traits.stops is None and self._router.layout.way_out(self._stop, rider.bound_for) == rider.bound_for
+        if plain and rider.weight <= self._routes.capacities_kg[0]:
             self._usual[rider.rider_class, rider.bound_for] = place
         return place
 
@@ -144,8 +166,8 @@ class Stop(Hall):
         credit[chosen.group] -= 1.0
         return chosen
 
-    def _find_place(self, rider: Rider, station: str, group: str | None) -> Place:
-        """For someone who is already counted here, if only to wait for service."""
+    def _find_place(self, rider: Rider, station: str | None, group: str | None) -> Place:
+        """For someone who was counted at `station`. If nothing can take them, they wait for service."""
         traits = self._router.classes.of(rider.rider_class)
         place = self._route(rider, traits, keeping=group) or self._place(None, rider.bound_for, traits)
         self._count(rider, station, place[0].station)

@@ -25,7 +25,9 @@ async def main(address):
         created = await http.post("/runs", params={"live": True, "remote": True, "pace": "max"}, json=SCENARIO)
         run = f"/runs/{created.raise_for_status().json()['id']}"
         async with open_websocket_url(f"{address.replace('http', 'ws', 1)}{run}/dispatcher") as socket:
-            while "call" in (frame := json.loads(await socket.get_message())):
+            while "status" not in (frame := json.loads(await socket.get_message())):
+                if "error" in frame:
+                    sys.exit(frame["error"])
                 await socket.send_message(
                     json.dumps({"id": frame["id"], "answer": choose(frame["call"], frame["cars"])})
                 )

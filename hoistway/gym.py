@@ -98,6 +98,7 @@ class DispatchEnv(gymnasium.Env[Observation, np.int64]):
         with in_file("group"):
             self._group = plan.groups[0].name if group is None else Names("group", groups)[group]
         self._scenario, self._layout = plan.scenario, plan.layout
+        self._heights = plan.layout.building_of(groups[self._group].cars[0].start).positions
         self.cars = [car.name for car in groups[self._group].cars]
         cars, stops = len(self.cars), len(plan.layout.names)
         self.action_space = spaces.Discrete(cars)
@@ -154,7 +155,7 @@ class DispatchEnv(gymnasium.Env[Observation, np.int64]):
 
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
         layout, mask = self._layout, self.action_masks().astype(np.int8)
-        bottom, travel = layout.positions[0], layout.positions[-1] - layout.positions[0]
+        bottom, travel = self._heights[0], self._heights[-1] - self._heights[0]
         about_call, about_cars = np.zeros(3, np.float32), np.zeros((len(self.cars), 7), np.float32)
         buttons = np.zeros((len(self.cars), 3, len(layout.names)), np.int8)
         if isinstance(self._event, tuple):

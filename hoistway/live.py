@@ -55,9 +55,9 @@ class Outcome(Struct, frozen=True):
 
 
 def car_now(car: CarState, layout: Layout, now_us: int) -> CarNow:
-    spec, flying, position = car.spec, car.phase is FLYING, layout.positions[car.at]
+    spec, flying, position = car.spec, car.phase is FLYING, layout.elevation(car.at)
     if flying:
-        distance = abs(layout.positions[car.target] - position)
+        distance = abs(layout.elevation(car.target) - position)
         position += car.heading * car.motion.covered(distance, to_seconds(now_us - car.since_us))
     doors: Literal["shut", "opening", "open", "closing"] = "shut"
     if car.phase is VISITING and now_us < car.closes_us + spec.door_close_us:

@@ -76,12 +76,14 @@ def run(
     **options: Unpack[Options],
 ) -> Result:
     """Simulate a scenario to its end. Inside trio, use `open_simulation`."""
+    return run_plan(make_plan(scenario, sources, dispatcher, seed=seed), **options)
 
+
+def run_plan(plan: Plan, **options: Unpack[Options]) -> Result:
     async def to_the_end() -> Result:
         async with open_plan(plan, **options) as simulation:
             return await simulation.finish()
 
-    plan = make_plan(scenario, sources, dispatcher, seed=seed)
     need_an_end(plan)
     return trio.run(to_the_end)
 
@@ -144,6 +146,8 @@ def _record(
         "resumed": start.saved is not None,
     }
     header = TraceBegan(FORMAT, VERSION, made_by(), about, options.get("trace_only") or EVERYTHING)
+    if path.suffix.lower() in (".gz", ".xz", ".bz2", ".zip"):
+        raise InputError(f"{path}: a trace is compressed with zstd, so end its name in .zst")
     file = stack.enter_context(open_stream(path, inputs))
     writer = TraceWriter(file, path.suffix.lower() == ".zst", runtime, header, start.encode(), SIMPLE)
     stack.callback(lambda: writer.end(simulation.finished))

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import msgspec
+import numpy as np
 from msgspec import field, structs
 
 from hoistway.actors.busy_period import BusyPeriod
@@ -40,6 +41,7 @@ class Document(Measures, frozen=True):
     work: CarWork | None = None
     by_class: dict[str, Measures] = field(default_factory=dict)
     by_group: dict[str, GroupMeasures] = field(default_factory=dict)
+    by_building: dict[str, Measures] = field(default_factory=dict)
     by_car: dict[str, CarWork] = field(default_factory=dict)
     by_stop: dict[str, Measures] = field(default_factory=dict)
     by_slot: dict[str, Measures] = field(default_factory=dict)
@@ -117,6 +119,14 @@ class Result:
     def by_stop(self) -> dict[str, Measures]:
         """Legs by the stop where they began, and trips by where their first leg did."""
         return self._by("origin")
+
+    @cached_property
+    def by_building(self) -> dict[str, Measures]:
+        """On a campus, and counted as `by_stop` is."""
+        buildings = self._layout.buildings
+        numbers = np.repeat(np.arange(len(buildings)), [len(each.names) for each in buildings.values()] or 0)
+        origins = self.riders.records["origin"]
+        return dict(zip(buildings, self._legs().by(numbers[origins], len(buildings)), strict=True)) if buildings else {}
 
     @cached_property
     def by_slot(self) -> dict[str, Measures]:

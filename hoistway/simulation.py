@@ -6,7 +6,7 @@ import os
 import weakref
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -31,7 +31,6 @@ from hoistway.result import Result
 from hoistway.runtime import Delivery, Message, Runtime, to_seconds, to_us
 from hoistway.runtime.driver import Driver
 from hoistway.runtime.errors import FinishedError
-from hoistway.runtime.message import tag_of
 from hoistway.runtime.subscription import MOST_UNREAD, Feed, Subscription
 from hoistway.runtime.trace.format import EVERYTHING, Filter
 from hoistway.snapshot import Parts, Snapshot, copied_parts
@@ -124,6 +123,8 @@ class Simulation:
     async def finish(self) -> Result:
         """Run until arrivals have ended and everyone has left. Those whom nothing will ever take are unserved."""
         self._finishing += 1
+        if self.paused:
+            self.resume()
         try:
             if self._plan.endless and self._result is None:
                 async with self._settled("finish"):
@@ -146,6 +147,8 @@ class Simulation:
     async def step_until(self, condition: Callable[[Delivery], object]) -> Delivery | None:
         """Deliver messages up to and including the first for which `condition` holds, and return that one."""
         self._check_open()
+        if isinstance(condition, type) or not callable(condition):
+            raise InputError('step_until: give a function of a delivery, as in lambda each: each.type == "CarOpened"')
         found: list[Delivery | Exception] = []
 
         def look(delivery: Delivery) -> None:
@@ -241,8 +244,8 @@ class Simulation:
     ) -> Subscription:
         """Messages of these types, from or to these actors. A full buffer holds the clock, unless it may `drop`."""
         self._check_open()
-        only = Filter(actors=actors, types=[each if isinstance(each, str) else tag_of(each) for each in types])
         with in_file("subscribe"):
+            only = Filter(actors=actors, types=types)  # type: ignore[arg-type]
             if not 1 <= buffer <= MOST_UNREAD:
                 raise ValueError(f"buffer must be from 1 to {MOST_UNREAD:,} messages, not {buffer}")
             known = {route.tag for routes in self.runtime.post.routes.values() for route in routes.values()}
@@ -262,14 +265,14 @@ class Simulation:
 
     async def cars_and_queues(self) -> tuple[dict[str, CarNow], dict[str, QueueNow]]:
         """Both at one instant."""
-        async with self._settled("cars_and_queues"):
+        async with self._to_look("cars_and_queues"):
             now_us = self.runtime.clock.now_us
             cars = {name: car_now(car.state, self._plan.layout, now_us) for name, car in self._cast.cars.items()}
             return cars, {name: queue_now(stop) for name, stop in self._cast.stops.items()}
 
     async def measures(self) -> Measures:
         """Of the riders who have left so far."""
-        async with self._settled("measures"):
+        async with self._to_look("measures"):
             return self._cast.measures_so_far()
 
     async def predict_arrival(self, car: str, stop: str | int) -> float | None:
@@ -358,6 +361,10 @@ class Simulation:
             self._check_open()
             with in_file(request):
                 yield
+
+    def _to_look(self, request: str) -> AbstractAsyncContextManager[None]:
+        """While the clock waits for async code nothing changes, so that code too may look."""
+        return nullcontext() if self.runtime.awaits_an_actor() and not self._over() else self._settled(request)
 
     async def _tell(self, actor: str, message: Message, at: float | None = None) -> None:
         self.runtime.send(actor, message, at)

@@ -101,7 +101,9 @@ class Snapshot(Struct, frozen=True):
     ) -> Parts:
         """From what the program gives again, which must be exactly what the file lacks."""
         groups, streamed = self.setup.own_groups(), self.streamed()
-        chosen = dispatcher if isinstance(dispatcher, Mapping) else dict.fromkeys(groups or ["any group"], dispatcher)
+        chosen = dispatcher if isinstance(dispatcher, Mapping) else dict.fromkeys(groups, dispatcher)
+        if dispatcher and not groups:
+            raise ValueError("its dispatchers are built-in ones; to change one, send SwitchDispatcher after opening it")
         for argument, needed, given in (
             ("dispatcher", groups, {name for name, each in chosen.items() if each is not None}),
             ("sources", streamed, sources),

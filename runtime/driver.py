@@ -3,6 +3,7 @@
 import math
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from numbers import Real
 
 import trio
 
@@ -44,9 +45,9 @@ class Driver:
         return any(goal.task is task for goal in self._goals)
 
     def set_pace(self, pace: float | None, paused: bool) -> None:
-        if pace is not None and not 0 < pace <= _FASTEST:
+        if pace is not None and not (isinstance(pace, Real) and 0 < pace <= _FASTEST):
             raise ValueError(
-                f"pace is a multiple of real time, from above 0 to {_FASTEST:,.0f}, or None for flat out; not {pace}"
+                f"pace is a multiple of real time, from above 0 to {_FASTEST:,.0f}, or None for flat out; not {pace!r}"
             )
         self._anchor = trio.current_time(), self._present()
         self.pace, self.paused = pace, paused

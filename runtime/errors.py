@@ -1,5 +1,8 @@
 """The ways in which a simulation can fail."""
 
+import os
+import sysconfig
+import traceback
 from collections.abc import Sequence
 
 from hoistway.runtime.clock import to_seconds
@@ -48,3 +51,12 @@ class ActorError(SimulationError):
         if len(shown) > _SHOWN_CHARACTERS:
             shown = shown[:_SHOWN_CHARACTERS] + "..."
         return f"{self.actor} failed at {to_seconds(self.now_us):.6f} s while handling {shown}: {self.reason}"
+
+
+def described(error: Exception) -> str:
+    """With the last line of a user's own code that it passed through, if any."""
+    ours = os.path.dirname(os.path.dirname(__file__))
+    libraries = (os.path.join(ours, ""), *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib")), "<")
+    theirs = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(libraries)]
+    place = f" ({os.path.basename(theirs[-1].filename)}, line {theirs[-1].lineno})" if theirs else ""
+    return f"{type(error).__name__}: {error}{place}"

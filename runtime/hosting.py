@@ -105,13 +105,14 @@ class Host:
 
 
 @asynccontextmanager
-async def open_plain_nursery() -> AsyncIterator[trio.Nursery]:
-    """Its tasks are cancelled when the block ends, and a single exception comes out of it as itself."""
+async def open_plain_nursery(*, wait: bool = False) -> AsyncIterator[trio.Nursery]:
+    """A single exception comes out of it as itself. Unless it is to `wait`, its tasks end with the block."""
     only: BaseException
     try:
         async with trio.open_nursery() as nursery:
             yield nursery
-            nursery.cancel_scope.cancel()
+            if not wait:
+                nursery.cancel_scope.cancel()
         return
     except BaseExceptionGroup as group:
         # The nursery is ours, so callers should not meet its wrapping, not even as the context of their error.

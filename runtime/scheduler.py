@@ -20,7 +20,7 @@ from msgspec import Struct
 
 from hoistway.runtime.actor import Actor
 from hoistway.runtime.clock import Clock, to_seconds, to_us
-from hoistway.runtime.errors import ActorError, LimitError, SimulationError
+from hoistway.runtime.errors import ActorError, LimitError, SimulationError, described
 from hoistway.runtime.hosting import Host, open_plain_nursery, serving
 from hoistway.runtime.message import CLOCK, FROM_OUTSIDE, OUTSIDE, UNWATCHED, Delivery, InstantSettled, Message, Started
 from hoistway.runtime.post import Post, Route
@@ -86,6 +86,8 @@ class Runtime:
         The plain handlers of a `bridged` actor may call `hosting.wait`, and set their own limits on time.
         """
         post = self.post
+        if not isinstance(actor, Actor):
+            raise TypeError(f"{name!r} must be an instance of an Actor, not {actor!r}")
         if name in post.routes:
             raise ValueError(f"there is already an actor named {name!r}")
         handlers = list(actor.handlers())
@@ -156,6 +158,9 @@ class Runtime:
             due for due, timer, route, *_ in post.timers if route.recipient in actors and timer not in post.cancelled
         ]
         return to_seconds(max(dues)) if dues else None
+
+    def awaits_an_actor(self) -> bool:
+        return self._awaited is not None
 
     def called_from_a_handler(self) -> bool:
         """Whether the clock is waiting for the current task, which therefore must not wait for the clock."""
@@ -289,7 +294,7 @@ class Runtime:
                 raise self._blame(route, message, error) from error
 
     def _blame(self, route: Route, message: Message, error: Exception) -> ActorError:
-        return ActorError(route.recipient, message, self.clock.now_us, f"{type(error).__name__}: {error}")
+        return ActorError(route.recipient, message, self.clock.now_us, described(error))
 
 
 @asynccontextmanager

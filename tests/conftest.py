@@ -26,3 +26,8 @@ def command(tmp_path):
         return subprocess.run(words, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=120, **options)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))

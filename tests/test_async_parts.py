@@ -112,14 +112,14 @@ async def test_code_that_does_not_answer_is_named(autojump_clock, who):
     assert trio.current_time() == 5
 
 
-async def test_a_fallback_answers_instead_and_shows_in_the_result(autojump_clock, tmp_path):
+async def test_a_fallback_answers_instead_and_shows_in_the_result(autojump_clock, tmp_path, dispatcher):
     asked = []
 
     async def slow_at_the_lobby(call, cars):
         asked.append(call.stop)
         return await never() if call.stop == "0" else mirror_of_nearest_car(call, cars)
 
-    async with open_simulation(SHORT, dispatcher=slow_at_the_lobby, fallback="look", trace=tmp_path / "t") as sim:
+    async with open_simulation(SHORT, dispatcher=slow_at_the_lobby, fallback=dispatcher, trace=tmp_path / "t") as sim:
         result = await sim.finish()
     assert (result.fallbacks, result.counts.unserved) == ({"main": asked.count("0")}, 0)
     assert f'"fallbacks":{{"main":{asked.count("0")}}}' in result.to_json()

@@ -229,3 +229,24 @@ async def test_a_car_s_position_keeps_within_its_limits(jerk, floor):
     for low, high in ((0, 2), (-0.7, 1), (-jerk, jerk)):
         steps = [10 * (after - before) for before, after in pairwise(steps)]
         assert low - 1e-3 <= min(steps) <= max(steps) <= high + 1e-3
+
+
+async def test_finishing_ends_a_pause():
+    async with open_simulation(busy_traffic("1min")) as sim:
+        sim.pause()
+        assert (await sim.finish()).counts.delivered > 0
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda sim: sim.set_pace("max"),
+        lambda sim: sim.subscribe([CarOpened]),
+        lambda sim: sim.change_traffic(0, per_hour=3),
+        lambda sim: sim.step_until(CarOpened),
+    ],
+)
+async def test_an_argument_of_the_wrong_kind_is_an_input_error(slip):
+    async with open_simulation(plain()) as sim:
+        with pytest.raises(hoistway.InputError):
+            await slip(sim)

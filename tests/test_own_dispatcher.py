@@ -106,3 +106,20 @@ def test_the_example_beats_nearest_car(capsys):
     runpy.run_path(str(EXAMPLES / "own_dispatcher.py"), run_name="__main__")
     journeys = {line.split()[0]: float(line.split()[-2]) for line in capsys.readouterr().out.splitlines()}
     assert journeys["least_busy"] < journeys["nearest_car"]
+
+
+def test_costs_may_name_cars_that_cannot_serve():
+    def for_all(call, cars):
+        return {car.name: car.estimated_wait for car in cars}
+
+    def for_the_able(call, cars):
+        return {car.name: car.estimated_wait for car in cars if car.can_serve}
+
+    assert hoistway.run(busy_traffic(), dispatcher=for_all) == hoistway.run(busy_traffic(), dispatcher=for_the_able)
+
+
+def test_a_file_may_import_its_neighbours_and_its_errors_have_a_line(tmp_path):
+    (tmp_path / "its_neighbour.py").write_text("ZERO = 0")
+    (tmp_path / "mine.py").write_text("from its_neighbour import ZERO\ndef choose(call, cars):\n    return 1 / ZERO")
+    with pytest.raises(hoistway.SimulationError, match=r"ZeroDivisionError.*\(mine.py, line 3\)"):
+        hoistway.run(plain(), sources=ONE, dispatcher=f"{tmp_path}/mine.py:choose")

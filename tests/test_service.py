@@ -164,6 +164,16 @@ async def test_a_controller_that_vanishes_fails_its_own_run_or_is_stood_in_for(h
         assert "no answer came in 0.002 s" in (await http.ending(run))["error"]
 
 
+async def test_a_controller_may_look_at_the_building_before_it_answers(http):
+    run = await http.start(SHORT, live=True, remote=True, pace="max")
+    async with http.socket(f"{run}/dispatcher") as socket:
+        call = json.loads(await socket.get_message())["call"]
+        assert (await http.get(f"{run}/state")).json()["now"] == call["now"]
+        await socket.send_message(json.dumps({"id": 7, "answer": None}))
+        assert json.loads(await socket.get_message()) == {"error": "question 7 is not the open one"}
+    await http.delete(run)
+
+
 async def test_the_example_controller(address):
     done = await trio.run_process([sys.executable, EXAMPLES / "remote_dispatcher.py", address], capture_stdout=True)
     assert int(done.stdout.split()[0]) > 150
@@ -228,7 +238,7 @@ async def test_a_client_that_stops_reading_harms_no_other(hold):
         (busy_traffic("2000h", jerk=1), "", 422, "riders come to 1,800,000"),
         (busy_traffic("endless", jerk=1), "", 422, "can only be run live"),
         (EMPTY, "live=true&pace=fast", 422, "pace"),
-        (EMPTY, "live=true&fallback=edt", 422, "fallback: unknown dispatcher"),
+        (EMPTY, "live=true&remote=true&fallback=edt", 422, "fallback: unknown dispatcher"),
         (EMPTY, "pace=2", 422, "add live=true"),
     ],
     ids=lambda value: str(value)[:20],

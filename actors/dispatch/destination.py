@@ -35,8 +35,8 @@ class Destination(Strategy[DestinationParameters]):
     control = Control.KIOSKS
     tuning = DestinationParameters
 
-    def __init__(self, group: GroupView, layout: Layout) -> None:
-        super().__init__(group, layout)
+    def __init__(self, group: GroupView, layout: Layout, parameters: DestinationParameters | None = None) -> None:
+        super().__init__(group, layout, parameters)
         self._buttons = Etd(group, layout, EtdParameters())
 
     def cheapest(self, cars: Sequence[int], call: Call, now_us: int) -> tuple[int, float]:

@@ -22,8 +22,8 @@ class Lookahead(Strategy[TourWeights]):
     tuning = TourWeights
     times_calls = True
 
-    def __init__(self, group: GroupView, layout: Layout) -> None:
-        super().__init__(group, layout)
+    def __init__(self, group: GroupView, layout: Layout, parameters: TourWeights | None = None) -> None:
+        super().__init__(group, layout, parameters)
         self._tour = Tour(group, self.served, len(layout.names), self.parameters)
 
     def cheapest(self, cars: Sequence[int], call: Call, now_us: int, least: float = math.inf) -> tuple[int, float]:

@@ -55,7 +55,7 @@ class FallBack(Struct, frozen=True, tag=True, array_like=True):
 # A car's name; a cost in seconds for each car that might go; or None to be asked again when a car sets off or halts.
 Answer = str | Mapping[str, float] | Later | FallBack | None
 # A call that is put off this often will never be given a car.
-_MOST_PUT_OFF = 100_000
+_MOST_PUT_OFF = 10_000
 
 
 class Chooser(Protocol):
@@ -78,7 +78,9 @@ class Own(Strategy[Parameters]):
 
     def choose(self, cars: Sequence[int], call: Call, now_us: int) -> Verdict:
         stop = self.layout.names[call.stop]
-        asked = HallCall(to_seconds(now_us), stop, self.layout.height(stop), call.direction, to_seconds(call.made_us))
+        asked = HallCall(
+            to_seconds(now_us), stop, self.layout.elevation(call.stop), call.direction, to_seconds(call.made_us)
+        )
         statuses = tuple(self._status(index, index in cars, call, now_us) for index in range(len(self._names)))
         answer = self._chooser(asked, statuses)
         if answer is None:
@@ -98,15 +100,19 @@ class Own(Strategy[Parameters]):
         for name, cost in costs:
             if name not in self._names:
                 raise ValueError(f"{said}, but there is no car {name!r:.100}; the cars are {', '.join(self._names)}")
-            if (index := self._names.index(name)) not in cars:
-                why = "cannot serve it" if self.group.cars[index].spec.mode is Mode.NORMAL else "is not in service"
-                raise ValueError(f"{said}, but {name} {why}; choose among those with can_serve")
             if not isinstance(cost, Real) or math.isnan(cost):
                 raise ValueError(f"{said}, but a cost must be a number")
-        if not costs:
-            return None, math.inf
-        least, best = min((float(cost), self._names.index(name)) for name, cost in costs)
-        return best, least
+        priced = [(float(cost), self._names.index(name)) for name, cost in costs]
+        if able := [each for each in priced if each[1] in cars]:
+            least, best = min(able)
+            return best, least
+        if priced and not self.group.priced:
+            # A car that is only kept for an overdue call is no mistake, and the question comes again.
+            in_service = self.group.cars[priced[0][1]].spec.mode is Mode.NORMAL
+            if not in_service or (call.suits is not None and answer not in call.suits):
+                why = "cannot serve it" if in_service else "is not in service"
+                raise ValueError(f"{said}, but {answer} {why}; choose among those with can_serve")
+        return None, math.inf
 
     def cheapest(self, cars: Sequence[int], call: Call, now_us: int) -> tuple[int, float]:
         index, cost = self.choose(cars, call, now_us)
@@ -131,7 +137,7 @@ class Own(Strategy[Parameters]):
             name=car.spec.name,
             can_serve=can_serve,
             stop=names[here],
-            position=self.layout.positions[here],
+            position=self.layout.elevation(here),
             heading=car.heading,
             moving=car.target is not None,
             speed=car.spec.motion.speed,

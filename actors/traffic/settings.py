@@ -112,6 +112,14 @@ class Settings(Struct, frozen=True):
             new["seed"] = operator.index(seed)
         return Settings(**new)
 
+    def scaled(self, factor: float) -> "Settings":
+        periods = (
+            structs.replace(each, per_hour=each.per_hour and each.per_hour * factor) for each in self.schedule.periods
+        )
+        schedule = structs.replace(self.schedule, periods=tuple(periods))
+        profile = tuple((moment, rate * factor) for moment, rate in self.profile)
+        return structs.replace(self, schedule=schedule, per_hour=self.per_hour * factor, profile=profile)
+
     def stretches_from(self, start: float) -> list[Stretch]:
         """A period's own rate comes first, then the profile, then `per_hour`. The last stretch has no end."""
         moments = [moment for moment, _ in self.profile]

@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from hoistway.cli import serve, simulate, trace
+from hoistway.cli import serve, simulate, studies, trace
 from hoistway.cli.terminal import say
 from hoistway.extras import MissingExtraError
 from hoistway.inputs.errors import InputError
@@ -24,6 +24,9 @@ app = App(
     default_parameter=Parameter(negative=()),
 )
 app.command(simulate.run)
+app.command(studies.compare)
+app.command(studies.size)
+app.command(studies.sweep)
 app.command(simulate.write_traffic, name="traffic")
 app.command(simulate.init)
 app.command(simulate.schema)

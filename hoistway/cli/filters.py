@@ -7,7 +7,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from hoistway.actors.catalogue import KINDS
-from hoistway.cli.terminal import say
 from hoistway.inputs.errors import in_file, unknown
 from hoistway.inputs.scenario import Scenario
 from hoistway.inputs.times import Start, parse_moment, parse_start
@@ -37,8 +36,7 @@ class Choosing:
                 raise ValueError("it is before --from")
         return Filter(start, end, self.actor, self.type, self.rider)
 
-    def explain_nothing(self, actors: Collection[str]) -> None:
-        """A user's own actors and types have names that nothing lists, so a slip cannot be refused beforehand."""
+    def slip(self, actors: Collection[str]) -> ValueError | None:
         slips = [unknown("type", name, KINDS) for name in self.type if name not in KINDS]
         slips += [unknown("actor", name, actors) for name in self.actor if name not in actors]
-        say("no message matches" + (f": {slips[0]}" if slips else ""))
+        return slips[0] if slips else None

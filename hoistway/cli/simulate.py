@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,9 @@ import msgspec
 import trio
 from cyclopts import Parameter, validators
 
+from hoistway.cast import Cast
 from hoistway.cli.filters import Choosing
+from hoistway.cli.studies import HERE, Placing, run_many, show
 from hoistway.cli.terminal import say, utf8_stdout
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.plan import Plan, make_plan
@@ -21,13 +24,15 @@ from hoistway.options import Options
 from hoistway.output import replacing, write_passenger_list, write_riders
 from hoistway.result import Result
 from hoistway.runtime import to_seconds
+from hoistway.runtime.message import CLOCK, OUTSIDE
+from hoistway.studies import replicate
 
 _QUIET_S, _REFRESH_S = 1.0, 0.1
 _ALL = Choosing()
 
 
 def run(
-    scenario: Path,
+    scenarios: list[Path],
     /,
     *,
     seed: int | None = None,
@@ -38,13 +43,17 @@ def run(
     trace: Path | None = None,
     only: Annotated[Choosing, Parameter(name="trace-only")] = _ALL,
     keep_last: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=10**6))] = None,
-) -> None:
+    replications: int | None = None,
+    precision: str | None = None,
+    auto_warmup: bool = False,
+    placing: Placing = HERE,
+) -> int:
     """Simulate a building, and print its waits, journeys and busy periods.
 
     Parameters
     ----------
-    scenario
-        A TOML or JSON file.
+    scenarios
+        A TOML or JSON file. Several are run side by side, for one table.
     seed
         Draw the riders from this seed instead of the scenario's.
     as_json
@@ -59,7 +68,35 @@ def run(
         Record every message to this file, compressed if its name ends in .zst.
     keep_last
         If an actor fails, show this many of the last messages; 20 with --trace.
+    replications
+        Run it this many times, for confidence intervals.
+    precision
+        Run it until the mean wait is known this well, as in 2%.
+    auto_warmup
+        With either of those, choose the warm-up from pilot runs (MSER-5).
     """
+    for_one_run = {"riders": riders, "traffic": traffic, "trace": trace, "keep-last": keep_last}
+    for_a_study = {"replications": replications, "precision": precision, "auto-warmup": auto_warmup or None}
+    if len(scenarios) > 1:
+        _refuse(for_one_run | for_a_study | {"save": placing.save}, "several scenarios")
+        return run_many(scenarios, seed, dispatcher, as_json, placing)
+    scenario = scenarios[0]
+    if any(option is not None for option in for_a_study.values()):
+        _refuse(for_one_run, "replications")
+        with placing.where() as where:
+            share = None if precision is None else _share(precision)
+            study = replicate(
+                scenario,
+                replications,
+                precision=share,
+                auto_warmup=auto_warmup,
+                seed=seed,
+                dispatcher=dispatcher,
+                **where,
+            )
+        show(study, as_json)
+        return 0
+    _refuse({"cluster": placing.cluster, "save": placing.save}, "a single run")
     plan = _plan(scenario, dispatcher, seed=seed, traffic=[Traffic(file=str(traffic))] if traffic else None)
     if not plan.scenario.traffic:
         say(f"{scenario}: there is no [[traffic]], so nobody arrives")
@@ -70,6 +107,8 @@ def run(
         raise InputError(f"{scenario}: keep_riders: --riders needs it to be true")
     if only != _ALL and not trace:
         raise InputError("--trace-only chooses what --trace records, so give that too")
+    if only != _ALL and (slip := only.slip([*Cast(plan, {}).actors, OUTSIDE, CLOCK])):
+        raise InputError(f"--trace-only: {slip}")
     if trace and riders and trace.resolve() == riders.resolve():
         raise InputError(f"{trace}: cannot hold both the trace and the riders")
     with ExitStack() as outputs:
@@ -87,6 +126,19 @@ def run(
         from hoistway.cli.summary import summary
 
         Console().print(summary(result, plan))
+    return 0
+
+
+def _refuse(options: Mapping[str, object], what: str) -> None:
+    for name in (name for name, value in options.items() if value is not None):
+        raise InputError(f"--{name} does not go with {what}")
+
+
+def _share(text: str) -> float:
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise InputError(f"--precision: give a share, as in 2% or 0.02, not {text!r}") from None
 
 
 def write_traffic(

@@ -49,6 +49,8 @@ def _parts(result: Result, plan: Plan) -> Iterator[RenderableType]:
     yield from _times(result)
     if len(result.by_class) > 1:
         yield _breakdown("Class", result.by_class)
+    if result.by_building:
+        yield _breakdown("Building", result.by_building)
     if len(result.by_group) > 1:
         yield _breakdown("Group, by leg", result.by_group)
     yield from _lifts(result)
@@ -63,7 +65,7 @@ def _times(result: Result) -> Iterator[RenderableType]:
         "Journey": result.journey,
     }
     rows = ([name, *map(_figure, (of.mean, of.p50, of.p90, of.p95, of.max))] for name, of in measures.items())
-    yield _table(["Seconds", "mean", "median", "90%", "95%", "longest"], rows)
+    yield table(["Seconds", "mean", "median", "90%", "95%", "longest"], rows)
     if result.journey.count != result.counts.delivered:
         yield Text(f"Over the {result.journey.count:,} delivered who arrived outside warm-up and cool-down.", "dim")
     if result.counts.abandoned:
@@ -81,7 +83,7 @@ def _breakdown(title: str, parts: Mapping[str, Measures]) -> RenderableType:
         + [_figure(seconds) for seconds in (of.wait.mean, of.wait.p90, of.time_to_destination.mean)]
         for name, of in parts.items()
     )
-    return _table([title, "riders", "gave up", "mean wait", "90% wait", "to destination"], rows)
+    return table([title, "riders", "gave up", "mean wait", "90% wait", "to destination"], rows)
 
 
 def _lifts(result: Result) -> Iterator[RenderableType]:
@@ -92,9 +94,7 @@ def _lifts(result: Result) -> Iterator[RenderableType]:
         if up := group.up_peak:
             calculated = up.round_trip_time, up.interval, up.handling_capacity, up.probable_stops, up.highest_reversal
             rows.append(["", "up-peak theory", *map(_figure, calculated)])
-    yield _table(
-        ["Lifts", "", "round\ntrip s", "interval\ns", "most in\n5 min", "probable\nstops", "reversal\nm"], rows
-    )
+    yield table(["Lifts", "", "round\ntrip s", "interval\ns", "most in\n5 min", "probable\nstops", "reversal\nm"], rows)
     work = result.work
     loading = f" {work.loading.mean:.0%} full when carrying;" if work.loading.mean else ""
     yield Text(f"{work.starts:,} starts, {work.distance / 1000:,.1f} km;{loading} {work.energy_kwh:,.1f} kWh.")
@@ -108,7 +108,7 @@ def _busy_periods(result: Result, plan: Plan) -> Iterator[RenderableType]:
     shown = {row.target for row in sorted(stops, key=lambda row: -row.time_share)[:2]}
     shown |= {name for name in plan.targets if not name.startswith(("stop:", "car:", "group:"))}
     rows = (_busy_row(row) for row in together if row.target in shown and row.order in _ORDERS_SHOWN)
-    yield _table(["Busy periods", "order", "count", "mean s", "max s", "of the time", "open for s"], rows)
+    yield table(["Busy periods", "order", "count", "mean s", "max s", "of the time", "open for s"], rows)
     yield Text("A busy period of order n lasts while n or more riders are there.", "dim")
     if plan.warmup_us:
         yield Text("One that began during the warm-up shows only in the share of time.", "dim")
@@ -119,13 +119,13 @@ def _busy_row(row: BusyPeriod) -> list[str]:
     return [row.target, str(row.order), f"{row.count:,}", *lengths, f"{row.time_share:.1%}", _figure(row.open_for)]
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> RenderableType:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> RenderableType:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(headings):
-        table.add_column(Text(heading), justify="right" if index else "left", overflow="fold")
+        grid.add_column(Text(heading), justify="right" if index else "left", overflow="fold")
     for row in rows:
-        table.add_row(*map(Text, row))
-    return Group(Text(), table)
+        grid.add_row(*map(Text, row))
+    return Group(Text(), grid)
 
 
 def _figure(value: float | None) -> str:

@@ -9,7 +9,7 @@ import msgspec
 from cyclopts import App, Parameter, validators
 
 from hoistway.cli.filters import Choosing
-from hoistway.cli.terminal import printable, utf8_stdout
+from hoistway.cli.terminal import printable, say, utf8_stdout
 from hoistway.inputs.times import clock_text, parse_start
 from hoistway.runtime import Delivery
 from hoistway.runtime.plain import to_plain
@@ -51,7 +51,9 @@ def show(
                     file=out,
                 )
     elif not _table(messages):
-        only.explain_nothing(trace.stats().by_recipient)
+        # A user's own actors and types have names that nothing lists, so a slip cannot be refused beforehand.
+        slip = only.slip(trace.stats().by_recipient)
+        say("no message matches" + (f": {slip}" if slip else ""))
 
 
 @app.command
@@ -59,6 +61,7 @@ def stats(file: Path, /, *, only: Chosen = _ALL) -> None:
     """Count messages by type and by recipient."""
     trace = open_trace(file)
     found = trace.stats(only.filter(trace.scenario))
+    _say_if_it_failed(trace)
     span = f" from {found.start:.3f} to {found.end:.3f} s" if found.messages else ""
     print(printable(f"{trace.scenario.name or file}, seed {trace.scenario.seed}: {found.messages:,} messages{span}"))
     for heading, counts in (("Type", found.by_type), ("Recipient", found.by_recipient)):
@@ -78,6 +81,7 @@ def rider(file: Path, number: int | None = None, /) -> None:
     """
     trace = open_trace(file)
     events = trace.story(number)
+    _say_if_it_failed(trace)
     print(f"{'clock':8} {'time':>10} {'seq':>8}")
     for event in events:
         print(f"{_clock(trace, event.time):8} {event.time:10.1f} {event.seq:8}  {printable(event.text)}")
@@ -102,7 +106,9 @@ def why(file: Path, seq: int, /, *, depth: Count = 20) -> None:
 @app.command
 def replay(file: Path, /) -> int:
     """Run it again from the file alone. The status is 0 if every message is the same, and 1 if not."""
-    found = open_trace(file).replay()
+    trace = open_trace(file)
+    found = trace.replay()
+    _say_if_it_failed(trace)
     if found.parting is None:
         print(f"The same: {found.confirmed:,} messages confirmed.")
         return 0
@@ -167,6 +173,11 @@ def mermaid(file: Path, /, *, only: Chosen = _ALL) -> None:
     trace = open_trace(file)
     with utf8_stdout() as out:
         out.write(trace.to_mermaid(only.filter(trace.scenario)))
+
+
+def _say_if_it_failed(trace: Trace) -> None:
+    if trace.failure:
+        say(f"the recorded run ended in an error: {trace.failure}")
 
 
 def _clock(trace: Trace, time: float) -> str:

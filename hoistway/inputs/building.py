@@ -88,13 +88,13 @@ def _stops(building: Building) -> dict[str, Stop]:
 
 def _by_stop(given: Mapping[str, float], layout: Layout) -> dict[str, float]:
     """Later keys win, so that a range can have exceptions."""
-    names = Names("stop", layout.names)
+    names = Names("stop", layout.names, layout.prefix)
     return {stop: value for key, value in given.items() for stop in _expand(key, layout, names)}
 
 
 def stops_in(entries: Iterable[Name], layout: Layout) -> tuple[str, ...]:
     """The stops that a list such as `["G", "10..19"]` names, lowest first."""
-    names = Names("stop", layout.names)
+    names = Names("stop", layout.names, layout.prefix)
     chosen = {stop for entry in entries for stop in _expand(entry, layout, names)}
     return tuple(name for name in layout.names if name in chosen)
 
@@ -117,14 +117,26 @@ def plan_groups(groups: list[Group], layout: Layout) -> list[GroupSpec]:
     specs = []
     for index, group in enumerate(groups):
         with at(f"groups[{index}]"):
-            specs.append(_plan_group(group, group_name(groups, index), layout))
+            specs.append(_plan_group(group, group_name(groups, index), building_named(group.building, layout, True)))
     with at("groups"):
         Names("group", (spec.name for spec in specs))
     return specs
 
 
+def building_named(name: Name | None, layout: Layout, needed: bool = False, key: str = "building") -> Layout:
+    """One building of a campus or, with no name, the whole layout."""
+    with at(key):
+        if name is None and needed and len(layout.buildings) > 1:
+            raise ValueError(f"say which one it is in: {', '.join(layout.buildings)}")
+        if name is None:
+            return next(iter(layout.buildings.values())) if len(layout.buildings) == 1 else layout
+        return layout.buildings[Names("building", layout.buildings)[name]]
+
+
 def group_name(groups: list[Group], index: int) -> str:
     given = groups[index].name
+    if given is None and [group.building for group in groups].count(groups[index].building) == 1:
+        given = groups[index].building
     with at("name"):
         return ("main" if len(groups) == 1 else f"group{index + 1}") if given is None else clean_name(given)
 
@@ -160,7 +172,9 @@ def _plan_car(name: str, group: str, given: dict[str, Any], layout: Layout) -> C
     serves, capacity_kg = given["serves"], given["capacity_kg"]
     with at("start"):
         start = (
-            Names("stop", layout.names)[given["start"]] if "start" in given else layout.nearest(layout.lobby, serves)
+            Names("stop", layout.names, layout.prefix)[given["start"]]
+            if "start" in given
+            else layout.nearest(layout.lobby, serves)
         )
         if start not in serves:
             raise ValueError(f"{name} does not serve {start!r}")

@@ -1,5 +1,7 @@
 """What the readers of traffic need to know of the rest of the scenario, and where they leave their remarks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
@@ -26,6 +28,16 @@ class Context:
         self.classes = classes
         self.notices: list[str] = []
         self._first_day: date | None = None
+
+    @contextmanager
+    def inside(self, building: Layout) -> Iterator[None]:
+        """For the traffic of one building of a campus."""
+        whole = self.layout, self.stops
+        self.layout, self.stops = building, Names("stop", building.names, building.prefix)
+        try:
+            yield
+        finally:
+            self.layout, self.stops = whole
 
     def usual_weight(self, rider_class: str) -> float:
         """For a rider whose weight is not given: the middle of their class's range."""

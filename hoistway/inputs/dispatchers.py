@@ -2,6 +2,7 @@
 
 import inspect
 import runpy
+import sys
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from hoistway.inputs.errors import at, shown, unknown
 from hoistway.inputs.loading import checked
 from hoistway.inputs.scenario import Group, Scenario
 from hoistway.inputs.text import Names
+from hoistway.runtime.errors import described
 
 OneDispatcher = str | Chooser | AsyncChooser | type[Chooser] | type[AsyncChooser]
 DispatcherChoice = OneDispatcher | Mapping[str, OneDispatcher] | None
@@ -44,7 +46,8 @@ def plan_dispatchers(scenario: Scenario, choice: DispatcherChoice) -> tuple[Scen
 def check_built_in(name: str, parameters: Mapping[str, Any]) -> None:
     with at("dispatcher"):
         if name not in STRATEGIES:
-            raise unknown("dispatcher", name, STRATEGIES)
+            hint = '; name your own as "file.py:name"' * bool({".", ":"} & set(name))
+            raise ValueError(f"{unknown('dispatcher', name, STRATEGIES)}{hint}")
     with at("parameters"):
         checked(parameters, STRATEGIES[name].tuning)
 
@@ -68,7 +71,8 @@ def own_chooser(choice: object, group: Group) -> Chooser:
             raise ValueError(f"must be a name, a function or a class, not {shown(own)}")
         try:
             chooser: Chooser = own(**group.parameters) if isinstance(own, type) else partial(own, **group.parameters)
-            inspect.signature(chooser).bind(None, None)
+            bare, keywords = (chooser, {}) if isinstance(own, type) else (own, group.parameters)
+            inspect.signature(bare).bind(None, None, **keywords)
         except (TypeError, ValueError) as error:
             raise ValueError(f"{group.dispatcher} must take a call, the cars and its parameters: {error}") from None
     return chooser
@@ -78,10 +82,13 @@ def _load(reference: str) -> object:
     file, _, name = reference.rpartition(":")
     if not Path(file).is_file():
         raise ValueError(f"there is no file {file!r}")
+    sys.path.insert(0, folder := str(Path(file).resolve().parent))  # As for a script, so it can import its neighbours.
     try:
         found = runpy.run_path(file, run_name="hoistway_dispatcher")
     except Exception as error:
-        raise ValueError(f"{file} failed to load: {type(error).__name__}: {error}") from error
+        raise ValueError(f"{file} failed to load: {described(error)}") from error
+    finally:
+        sys.path.remove(folder)
     if name not in found:
         raise unknown("name", name, [key for key, value in found.items() if callable(value)])
     return found[name]

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 _CHOICES_SHOWN = 12
+# Names that the user did not make up, and so cannot know without the whole list.
+_FIXED_KINDS = ("key", "type", "command")
 
 
 class InputError(ValueError):
@@ -44,12 +46,13 @@ def shown(value: object) -> str:
 
 def unknown(kind: str, name: str, known: Collection[str]) -> ValueError:
     """A complaint about a name, with the nearest right one or the choices."""
+    name = str(name)
     folded = {choice.casefold(): choice for choice in known}
     near = [] if name.lstrip("-").isdigit() else difflib.get_close_matches(name[:100].casefold(), folded, 1, 0.6)
     choices = list(known)
     if near:
         hint = f"did you mean {folded[near[0]]!r}?"
-    elif len(choices) > _CHOICES_SHOWN:
+    elif len(choices) > _CHOICES_SHOWN and kind not in _FIXED_KINDS:
         hint = f"choose from {', '.join(choices[:3])}, ..., {choices[-1]}"
     else:
         hint = f"choose from {', '.join(choices)}" if choices else "there are none"

@@ -1,6 +1,7 @@
 """How much input is too much. Each limit is far above real use, and is checked before the work that it bounds."""
 
 STOPS = 1_000
+BUILDINGS = 100
 CARS = 500
 RIDERS = 20_000_000
 CLASSES = 100

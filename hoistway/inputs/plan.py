@@ -7,9 +7,19 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from hoistway.actors.dispatch.own import Chooser
-from hoistway.actors.layout import DEFAULT_CLASS, CarSpec, GroupSpec, Layout, car_address, queue_station, stop_address
+from hoistway.actors.layout import (
+    DEFAULT_CLASS,
+    WALKING,
+    CarSpec,
+    GroupSpec,
+    Layout,
+    car_address,
+    queue_station,
+    stop_address,
+)
 from hoistway.actors.routing import Router
-from hoistway.inputs.building import UNLIMITED_PERSONS, plan_classes, plan_groups, plan_layout
+from hoistway.inputs.building import UNLIMITED_PERSONS, plan_classes, plan_groups
+from hoistway.inputs.campus import plan_site
 from hoistway.inputs.context import Context
 from hoistway.inputs.dispatchers import DispatcherChoice, plan_dispatchers
 from hoistway.inputs.errors import at, in_file, unknown
@@ -83,8 +93,7 @@ def _plan(scenario: Scenario, own_sources: OwnSources, dispatcher: DispatcherCho
         warmup = parse_length(scenario.warmup)
     with at("cooldown"):
         cooldown = parse_length(scenario.cooldown)
-    with at("building"):
-        layout = plan_layout(scenario.building)
+    layout = plan_site(scenario)
     scenario, choosers = plan_dispatchers(scenario, dispatcher)
     groups, spellings = plan_groups(scenario.groups, layout), Classes()
     router = Router(layout, groups, classes := plan_classes(scenario, spellings, layout, groups))
@@ -166,7 +175,14 @@ def _targets(sets: Mapping[str, list[str]], router: Router, groups: list[GroupSp
             bank.append(queue_station(stop, group.name) if shared else stop_address(stop))
             stops[stop_address(stop)] += bank[-1:] if shared else []
     waiting = [station for stations in stops.values() for station in stations]
-    wide, narrow = {"building": waiting + list(cars), "waiting": waiting}, banks | stops | cars
+    buildings = {
+        f"building:{name}": [station for stop in building.names for station in stops[stop_address(stop)]]
+        + [car_address(car.name) for group in groups for car in group.cars if car.start in building.number]
+        for name, building in router.layout.buildings.items()
+    }
+    walking = {WALKING: [WALKING]} if buildings else {}
+    wide = {"building": [*waiting, *cars, *walking], "waiting": waiting}
+    narrow = buildings | walking | banks | stops | cars
     members = Names("station", narrow)
     for given, names in sets.items():
         with at("sets"):

@@ -55,6 +55,15 @@ class Building(Section, kw_only=True, frozen=True):
     walk_time: Annotated[Pause, about("Seconds to change from one car to another.")] = 10.0
 
 
+class NamedBuilding(Building, kw_only=True, frozen=True):
+    name: Annotated[Name, about("Its stops are NAME/0, NAME/1, ...")]
+
+
+class Walk(Section, kw_only=True, frozen=True):
+    between: Annotated[list[Name], Meta(min_length=2, max_length=2), about("Two buildings.")]
+    time: Annotated[Time, about("From one lobby to the other, either way.")]
+
+
 class Car(Section, kw_only=True, frozen=True):
     """One car's settings. What it leaves out comes from its group, and then from the defaults."""
 
@@ -87,6 +96,7 @@ class Group(Car, kw_only=True, frozen=True):
         Annotated[int, Meta(ge=1, le=limits.CARS)] | Annotated[list[Car], Meta(min_length=1, max_length=limits.CARS)],
         about("How many, or a table for each with what sets it apart."),
     ] = 4
+    building: Annotated[Name | None, about("On a campus, the one that it is in.")] = None
     classes: Annotated[list[str] | None, about("The only classes of rider that may use it.")] = None
     dispatcher: Annotated[
         str, about('etd, lookahead, destination, rsr, sector, nearest_car, look, scan, or your own as "file.py:name".')
@@ -142,6 +152,8 @@ class Traffic(Demand, kw_only=True, frozen=True):
         str | Annotated[list[Slot], Meta(max_length=limits.PERIODS)] | None,
         about('"office_day", or ranges of time with their own demand.'),
     ] = None
+    building: Annotated[Name | None, about("On a campus, the one that these riders are in.")] = None
+    to: Annotated[Name | None, about("Another building, to whose floors they go from this one's.")] = None
     fallback: Annotated[str | None, about("The pattern outside a schedule's ranges.")] = None
     hour: Annotated[Time | None, about("The length of office_day's hour.")] = None
     profile: Annotated[
@@ -185,7 +197,12 @@ class Scenario(Section, kw_only=True, frozen=True):
     keep_riders: Annotated[bool, about("With false, memory stays flat and only overall measures are kept.")] = True
     warmup: Annotated[Time, about("Measures leave out riders who arrive in this first part.")] = 0.0
     cooldown: Annotated[Time, about("Measures leave out riders who arrive in this last part.")] = 0.0
-    building: Building
+    building: Building | None = None
+    buildings: Annotated[
+        Annotated[list[NamedBuilding], Meta(min_length=1, max_length=limits.BUILDINGS)] | None,
+        about("A campus, instead of one building."),
+    ] = None
+    walks: Annotated[list[Walk], Meta(max_length=limits.BUILDINGS**2)] = []
     groups: Annotated[list[Group], Meta(min_length=1, max_length=limits.CARS)] = field(
         default_factory=lambda: [Group()]
     )

@@ -1,6 +1,6 @@
 """A plan as data that needs no file and no code: the scenario, with its traffic already read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
 
@@ -13,6 +13,7 @@ from hoistway.actors.dispatch.own import Chooser
 from hoistway.actors.layout import Layout
 from hoistway.actors.traffic import Arrival, PassengerList, PoissonSource
 from hoistway.actors.traffic.poisson import PoissonState
+from hoistway.actors.traffic.settings import Settings
 from hoistway.inputs.building import group_name
 from hoistway.inputs.loading import checked, with_files
 from hoistway.inputs.plan import Plan, make_plan
@@ -23,6 +24,7 @@ _COLUMNS = {"times": "<f8", "origins": "<i2", "destinations": "<i2", "weights": 
 
 
 class Listed(Struct, frozen=True, tag=True):
+    stops: list[str]
     class_names: list[str]
     columns: dict[str, bytes]
 
@@ -59,6 +61,21 @@ class Setup(Struct, frozen=True):
         groups = checked(self.scenario, Scenario).groups
         return {group_name(groups, n): group for n, group in enumerate(groups) if group.dispatcher not in STRATEGIES}
 
+    def reseeded(self, seed: int) -> "Setup":
+        drawn = self._with_settings(lambda settings: structs.replace(settings, seed=seed))
+        return structs.replace(drawn, scenario=self.scenario | {"seed": seed})
+
+    def scaled(self, factor: float) -> "Setup":
+        return self._with_settings(lambda settings: settings.scaled(factor))
+
+    def _with_settings(self, change: Callable[[Settings], Settings]) -> "Setup":
+        """For one that has not started."""
+        drawn = {name: each for name, each in self.sources.items() if isinstance(each, Drawn)}
+        changed = {
+            name: structs.replace(each, state=PoissonState(change(each.state.settings))) for name, each in drawn.items()
+        }
+        return structs.replace(self, sources=self.sources | changed)
+
     def building(self) -> Plan:
         """For its stops and cars alone."""
         return make_plan(
@@ -78,7 +95,7 @@ class Setup(Struct, frozen=True):
                 if source.awaited:
                     plan.sources.awaited.setdefault(name, None)
             else:
-                plan.sources.add_ready(name, _rebuild(source, plan.layout))
+                plan.sources.add_ready(name, _rebuild(source))
         groups = [
             structs.replace(new, dispatcher=old.dispatcher)
             for new, old in zip(plan.groups, scenario.groups, strict=True)
@@ -103,7 +120,7 @@ def portable(scenario: Scenario) -> dict[str, Any]:
 def _describe(source: Iterable[Arrival], awaited: bool) -> Listed | Drawn | Streamed:
     if isinstance(source, PassengerList):
         columns = {name: getattr(source, name).astype(kind).tobytes() for name, kind in _COLUMNS.items()}
-        return Listed(list(source.class_names), columns)
+        return Listed(list(source.stops), list(source.class_names), columns)
     if not isinstance(source, PoissonSource):
         return Streamed(awaited)
     layout, within = source.layout, None if source.within is None else sorted(source.within)
@@ -112,10 +129,10 @@ def _describe(source: Iterable[Arrival], awaited: bool) -> Listed | Drawn | Stre
     return Drawn(source.name, source.rider_class, within, source.state, layout.lobby, stops)
 
 
-def _rebuild(source: Listed | Drawn, layout: Layout) -> PassengerList | PoissonSource:
+def _rebuild(source: Listed | Drawn) -> PassengerList | PoissonSource:
     if isinstance(source, Listed):
         columns: dict[str, Any] = {name: np.frombuffer(source.columns[name], kind) for name, kind in _COLUMNS.items()}
-        return PassengerList(layout.names, source.class_names, **columns)
+        return PassengerList(source.stops, source.class_names, **columns)
     positions, populations, entrances = ({stop: each[n] for stop, each in source.stops.items()} for n in range(3))
     own = Layout(positions, source.lobby, populations=populations, entrances=entrances)
     poisson = PoissonSource(own, rider_class=source.rider_class, name=source.name, within=source.within, per_hour=0)

@@ -9,11 +9,12 @@ from typing import Any
 
 from msgspec import structs
 
-from hoistway.actors.layout import DEFAULT_CLASS
+from hoistway.actors.layout import DEFAULT_CLASS, Layout
 from hoistway.actors.traffic import Arrival, Later, Mix, PassengerList, PoissonSource, Schedule
 from hoistway.actors.traffic.settings import Settings
 from hoistway.inputs import limits
-from hoistway.inputs.building import weight_range
+from hoistway.inputs.building import building_named, weight_range
+from hoistway.inputs.campus import trips_between
 from hoistway.inputs.context import Context
 from hoistway.inputs.demand import PATTERN_KEYS, RATE_KEYS, given_keys, per_hour, plan_profile, plan_schedule
 from hoistway.inputs.errors import at, in_file, shown, unknown
@@ -48,6 +49,29 @@ class Sources:
             traffic = structs.replace(traffic, rider_class=self._context.spellings[traffic.rider_class])
         with at("name"):
             name = self._claim(self._default_name(traffic) if traffic.name is None else clean_name(traffic.name))
+        campus = self._context.layout
+        with self._context.inside(building_named(traffic.building, campus)):
+            if traffic.to is not None:
+                self._add_crossing(name, traffic, campus)
+            elif self._context.layout.buildings and not given_keys(traffic, ("riders", "file", "matrix")):
+                raise ValueError(f"say which building these riders are in: {', '.join(campus.buildings)}")
+            else:
+                self._add_of_its_kind(name, traffic)
+
+    def _add_crossing(self, name: str, traffic: Traffic, campus: Layout) -> None:
+        here, there = self._context.layout, building_named(traffic.to, campus, key="to")
+        slots = traffic.schedule if isinstance(traffic.schedule, list) else []
+        stray = [key for each in (traffic, *slots) for key in given_keys(each, (*PATTERN_KEYS, "template"))]
+        stray += given_keys(traffic, ("riders", "file", "survey")) + ['"office_day"'] * isinstance(
+            traffic.schedule, str
+        )
+        if here is campus or here is there or stray:
+            raise ValueError(f"{stray[0]} does not go with to" if stray else "to needs a building, and another one")
+        trips, schedule = trips_between(here, there), plan_schedule(traffic, self._context)
+        schedule = Schedule(tuple(structs.replace(period, pattern=trips) for period in schedule.periods), trips)
+        self._add_poisson(name, traffic, schedule, plan_profile(traffic, self._context), campus)
+
+    def _add_of_its_kind(self, name: str, traffic: Traffic) -> None:
         if traffic.riders is not None:
             self._add_written(name, traffic)
         elif traffic.file is not None:
@@ -143,6 +167,7 @@ class Sources:
             name = getattr(traffic, kinds[0]) if named else kinds[0].replace("file", "list")
         if traffic.rider_class != DEFAULT_CLASS:
             name = f"{traffic.rider_class}-{name}"
+        name = "-".join(clean_name(part) for part in (traffic.building, traffic.to, name) if part is not None)
         numbered = (name if n == 1 else f"{name}-{n}" for n in count(1))
         return next(each for each in numbered if fold(each) not in self._folded_names)
 
@@ -178,13 +203,15 @@ class Sources:
         for flow, profile in profiles.items():
             self._add_poisson(self._claim(f"{name}-{flow}"), traffic, Schedule(fallback=Mix(**{flow: 1})), profile)
 
-    def _add_poisson(self, name: str, traffic: Traffic, schedule: Schedule, profile: Profile | None) -> None:
+    def _add_poisson(
+        self, name: str, traffic: Traffic, schedule: Schedule, profile: Profile | None, across: Layout | None = None
+    ) -> None:
         traits, rate = self._context.classes.of(traffic.rider_class), per_hour(traffic, self._context)
         if rate == 0 and not any(period.per_hour for period in schedule.periods):
             with at(given_keys(traffic, RATE_KEYS)[0]):
                 raise ValueError("must be more than 0, or nobody arrives")
         source = PoissonSource(
-            self._context.layout,
+            across or self._context.layout,
             rider_class=traffic.rider_class,
             name=fold(name),
             within=traits.stops,

@@ -61,21 +61,23 @@ def fold(name: str | int) -> str:
 class Names(dict[str | int, str]):
     """Finds the declared spelling of a name, however it was typed."""
 
-    def __init__(self, kind: str, names: Iterable[str]) -> None:
+    def __init__(self, kind: str, names: Iterable[str], prefix: str = "") -> None:
+        """The `prefix` that they all have may be left out."""
         self._kind = kind
         self._folded: dict[str, str] = {}
         for name in names:
             if (key := fold(name)) in self._folded:
                 raise ValueError(f"{kind} names must differ in more than case or spacing: {name!r} is used twice")
             self._folded[key] = name
+        self._short = {fold(name.removeprefix(prefix)): name for name in self._folded.values()} if prefix else {}
 
     def knows(self, typed: str) -> bool:
-        return fold(typed) in self._folded
+        return fold(typed) in self._folded or fold(typed) in self._short
 
     def __missing__(self, typed: str | int) -> str:
-        if (key := fold(typed)) not in self._folded:
+        if (name := self._folded.get(key := fold(typed)) or self._short.get(key)) is None:
             raise unknown(self._kind, str(typed).strip(), self._folded.values())
-        name = self[typed] = self._folded[key]
+        self[typed] = name
         return name
 
 

@@ -55,7 +55,8 @@ def _listed_trips(riders: PassengerList, router: Router) -> Iterator[Trip]:
     columns = riders.origins, riders.destinations, riders.classes, np.searchsorted(steps, riders.weights)
     kinds = Counter(zip(*(column[doubtful].tolist() for column in columns), strict=True))
     for (origin, destination, number, step), count in kinds.items():
-        yield origin, destination, riders.class_names[number], steps[step], count
+        ends = router.layout.number[riders.stops[origin]], router.layout.number[riders.stops[destination]]
+        yield *ends, riders.class_names[number], steps[step], count
 
 
 def _possible_trips(source: PoissonSource, router: Router) -> Iterator[Trip]:

@@ -61,7 +61,7 @@ def calculate_up_peak(group: GroupSpec, router: Router, loading: float = USUAL_L
 
 def _people_by_stop(group: GroupSpec, router: Router) -> dict[str, float]:
     """How many of those who come in at the lobby get out of this group's cars at each stop."""
-    layout, routes = router.layout, router.planned
+    layout, routes = router.layout.building_of(group.cars[0].start), router.planned
     # A group kept for some classes is worked out as if everyone were of the first.
     traits = next(
         (

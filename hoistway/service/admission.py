@@ -1,7 +1,6 @@
 """Whether a scenario from the network may run."""
 
-from hoistway.inputs.building import plan_layout
-from hoistway.inputs.errors import at
+from hoistway.inputs.campus import plan_site
 from hoistway.inputs.loading import files_named
 from hoistway.inputs.plan import Plan, make_plan
 from hoistway.inputs.scenario import Scenario
@@ -15,8 +14,7 @@ def admit(scenario: Scenario, settings: Settings) -> Plan:
             "a scenario from the network cannot name a file or code (file, survey, matrix or dispatcher);"
             " write riders, profile or matrix out in it, and use remote=true for your own dispatcher"
         )
-    with at("building"):
-        stops = len(plan_layout(scenario.building).names)
+    stops = len(plan_site(scenario).names)
     cars = sum(group.cars if isinstance(group.cars, int) else len(group.cars) for group in scenario.groups)
     ranges = sum(
         1 + (len(each.schedule) if isinstance(each.schedule, list) else 4 * bool(each.schedule))

@@ -1,5 +1,6 @@
 """A dispatcher at the other end of a WebSocket."""
 
+import math
 from collections.abc import Sequence
 from itertools import count
 
@@ -20,7 +21,7 @@ class Remote:
         self._reply: Reply | None = None
         self._changed = trio.lowlevel.ParkingLot()
 
-    async def ask(self, call: HallCall, cars: Sequence[CarStatus]) -> Answer:
+    async def remote_dispatcher(self, call: HallCall, cars: Sequence[CarStatus]) -> Answer:
         self._question, self._reply = Question(next(self._numbers), call, list(cars)), None
         self._changed.unpark_all()
         try:
@@ -28,6 +29,8 @@ class Remote:
                 await self._changed.park()
         finally:
             self._question = None
+        if isinstance(reply.answer, dict):  # JSON has no infinity, so null stands for it both ways.
+            return {car: math.inf if cost is None else cost for car, cost in reply.answer.items()}
         return reply.answer
 
     async def question_after(self, number: int) -> Question:
@@ -36,7 +39,7 @@ class Remote:
         return self._question
 
     def hear(self, reply: Reply) -> None:
-        """A reply that comes after its time is up is ignored."""
-        if self._question and reply.id == self._question.id:
-            self._reply = reply
-            self._changed.unpark_all()
+        if not (self._question and reply.id == self._question.id):
+            raise ValueError(f"question {reply.id} is not the open one")
+        self._reply = reply
+        self._changed.unpark_all()

@@ -75,12 +75,14 @@ class Runs:
     async def start(self, scenario: Scenario, query: RunQuery) -> Run:
         if not query.live and query != RunQuery():
             raise ValueError("the query's other keys are for live runs, so add live=true")
+        if query.fallback and not query.remote:
+            raise ValueError("fallback stands in for a remote dispatcher, so add remote=true")
         self._need_room(query.live)
         remote = Remote() if query.remote else None
 
         def plan_it() -> Plan:
             plan = admit(scenario, self.settings)
-            return make_plan(scenario, None, remote.ask) if remote else plan
+            return make_plan(scenario, None, remote.remote_dispatcher) if remote else plan
 
         plan = await trio.to_thread.run_sync(plan_it, limiter=self._planning)
         self._need_room(query.live)

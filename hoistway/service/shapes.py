@@ -91,7 +91,7 @@ class Question(Struct, frozen=True):
 
 class Reply(Strict, frozen=True):
     id: int
-    answer: str | dict[str, float] | None
+    answer: str | dict[str, float | None] | None
 
 
 class Health(Struct, frozen=True):

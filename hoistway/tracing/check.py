@@ -7,7 +7,9 @@ from msgspec import Struct
 from hoistway.actors import messages as m
 from hoistway.actors.elevator import FlightEnded, VisitEnded
 from hoistway.actors.layout import CarSpec
+from hoistway.actors.stop import WalkEnded
 from hoistway.runtime import Delivery
+from hoistway.runtime.message import UNKNOWN
 
 MOST_VIOLATIONS = 100
 _SLACK = 1e-6
@@ -67,6 +69,8 @@ class _Laws:
                     yield "riders", f"rider {rider.id} arrived twice"
                 self._arrived.add(rider.id)
                 self.places[rider.id] = each.recipient
+            case WalkEnded(rider):
+                yield from self._move(rider.id, each.sender, each.recipient)
             case m.RiderUnserved(rider) | m.RiderGaveUp(rider) if each.recipient == "recorder":
                 yield from self._move(rider.id, each.sender, None)
             case m.ConditionsChanged(conditions) if car := self._cars.get(each.recipient):
@@ -110,7 +114,7 @@ class _Laws:
 
     def _move(self, rider: int, origin: str, to: str | None) -> Iterator[tuple[str, str]]:
         place = self.places.pop(rider, None)
-        if place != origin and not (self._resumed and rider not in self._arrived):
+        if origin not in (place, UNKNOWN) and not (self._resumed and rider not in self._arrived):
             yield "riders", f"rider {rider} left {origin}, but was {f'at {place}' if place else 'not in the building'}"
         self._arrived.add(rider)
         if to:

@@ -129,9 +129,13 @@ class _Teller:
             case m.CallAnswered(stop, direction, _, car):
                 self._holders.pop((stop, direction, car), None)
                 self._about_call(each, stop, direction, car, f"{car} opened its doors there")
-            case m.CarOpened(car, elsewhere) if self._rider and elsewhere != self._rider.origin:
+            case m.CarOpened(car, elsewhere, heading) if self._rider:
+                where = (
+                    "opened there to go the other way" if elsewhere == self._rider.origin else f"stopped at {elsewhere}"
+                )
                 for stop, direction, _ in [key for key in self._holders if key[2] == car]:
-                    self._about_call(each, stop, direction, car, f"{car} had the call, but stopped at {elsewhere}")
+                    if elsewhere != stop or heading == -direction:
+                        self._about_call(each, stop, direction, car, f"{car} had the call, but {where}")
             case m.Reserve(True):
                 for stop, direction, _ in [key for key in self._holders if key[2] == car]:
                     self._about_call(each, stop, direction, car, f"The call was overdue, so {car} was kept for it")
@@ -153,7 +157,7 @@ class _Teller:
 
     def end_wait(self, direction: int | None, car: str | None) -> None:
         if self._rider and direction is None:
-            direction = self._way(self._rider.origin, self._rider.bound_for)
+            direction = self._way(self._rider.origin, self._layout.way_out(self._rider.origin, self._rider.bound_for))
         self.told += [
             each
             for each in self._waiting
@@ -187,7 +191,7 @@ class _Teller:
                 ride = next(one for one in rides if one.rider.id == self._id)
                 wait, transit = ride.served_us - ride.rider.arrived_us, opened_us - ride.served_us
                 self.over = stop == ride.rider.bound_for
-                text = f"They got out at {stop}" + ("" if self.over else ", to change cars")
+                text = f"They got out at {stop}" + ("" if self.over else ", to go on")
                 self.told.append(
                     _Told(each, f"{text}: wait {to_seconds(wait):.1f} s, transit {to_seconds(transit):.1f} s")
                 )

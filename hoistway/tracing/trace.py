@@ -73,6 +73,11 @@ class Trace:
                 deque(self._reader.batches(), 0)
         return bool(self._reader.complete)
 
+    @property
+    def failure(self) -> str | None:
+        """The error that ended the recorded run, if one did."""
+        return self._reader.ending.error if self.complete and self._reader.ending else None
+
     def __iter__(self) -> Iterator[Delivery]:
         return self.messages()
 

@@ -3,13 +3,14 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct, structs
 
 from hoistway.runtime.clock import to_seconds
-from hoistway.runtime.message import Delivery, tag_of
+from hoistway.runtime.message import Delivery, Message, tag_of
 from hoistway.runtime.snapshot import Outline
 
 if sys.version_info >= (3, 14):
@@ -46,13 +47,15 @@ class Filter(Struct, frozen=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         """Takes one for many, and a class for its name."""
-        for key in ("actors", "types", "riders"):
+        if isinstance(self.start, str) or isinstance(self.end, str):
+            raise ValueError("a filter's start and end are seconds into the run, not text")
+        for key, kind in (("actors", str), ("types", str), ("riders", Integral)):
             given = getattr(self, key)
-            each = (
-                tag_of(one) if isinstance(one, type) else one
-                for one in (given if isinstance(given, Iterable) and not isinstance(given, str) else [given])
-            )
-            structs.force_setattr(self, key, tuple(sorted(set(map(int if key == "riders" else str, each)))))
+            each = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+            each = [tag_of(one) if isinstance(one, type) and issubclass(one, Message) else one for one in each]
+            for odd in (one for one in each if not isinstance(one, kind)):
+                raise ValueError(f"{key} cannot hold {odd!r}")
+            structs.force_setattr(self, key, tuple(sorted(set(map(str if kind is str else int, each)))))
 
     def among(self, lines: list[Line]) -> list[Line]:
         if self.types:

@@ -46,6 +46,8 @@ class TraceReader:
             if line.type not in (TraceBegan.__name__, SetupPart.__name__):
                 break
             parts.append(note.part if isinstance(note := self.note(line), SetupPart) else b"")
+        else:
+            raise ValueError("this trace is cut short before its first message")
         return b"".join(parts)
 
     def lines(self) -> Iterator[Line]:
