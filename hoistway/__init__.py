@@ -5,6 +5,7 @@ from hoistway.actors.busy_period import BusyPeriod
 from hoistway.actors.busy_tracker import BusyPeriods, Target
 from hoistway.actors.dispatch.own import CarStatus, Chooser, HallCall
 from hoistway.actors.traffic import Arrival, Later, Mix, Period, PoissonSource, Schedule, Trips, office_day
+from hoistway.inputs.criteria import CRITERIA
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.loading import load_scenario
 from hoistway.inputs.scenario import (
@@ -27,7 +28,7 @@ from hoistway.result import Result
 from hoistway.runtime import Delivery, SimulationError, SnapshotError
 from hoistway.runtime.trace.format import Filter
 from hoistway.simulation import Simulation
-from hoistway.studies import CRITERIA, compare, highest_demand, open_portfolio, replicate, run_portfolio, size, sweep
+from hoistway.studies import compare, highest_demand, open_portfolio, replicate, run_portfolio, size, sweep
 from hoistway.tracing import IncompleteTraceWarning, Trace, open_trace
 
 __all__ = [

@@ -8,12 +8,13 @@ import numpy as np
 from msgspec import Struct
 
 from hoistway.actors.car_state import FLYING, VISITING, CarState
-from hoistway.actors.layout import DOWN, UP, Layout
+from hoistway.actors.layout import DOWN, UP, CarSpec, Layout
 from hoistway.actors.records import DELIVERED, NEVER, OUTCOMES, REASONS, RECORD, TRANSFERRED
 from hoistway.actors.stop import Stop
 from hoistway.runtime import to_seconds
 
 OUTCOMES_KEPT = 10_000
+Doors = Literal["shut", "opening", "open", "closing"]
 
 
 class CarNow(Struct, frozen=True):
@@ -25,7 +26,7 @@ class CarNow(Struct, frozen=True):
     target: str | None
     position: float
     heading: int
-    doors: Literal["shut", "opening", "open", "closing"]
+    doors: Doors
     riders: list[int]
     load_kg: float
     car_calls: list[str]
@@ -54,16 +55,17 @@ class Outcome(Struct, frozen=True):
     journey: float | None
 
 
+def doors_at(spec: CarSpec, opened_us: int, closes_us: int, now_us: int) -> Doors:
+    if now_us >= closes_us:
+        return "closing" if now_us < closes_us + spec.door_close_us else "shut"
+    return "opening" if now_us < opened_us + spec.door_open_us else "open"
+
+
 def car_now(car: CarState, layout: Layout, now_us: int) -> CarNow:
     spec, flying, position = car.spec, car.phase is FLYING, layout.elevation(car.at)
     if flying:
         distance = abs(layout.elevation(car.target) - position)
         position += car.heading * car.motion.covered(distance, to_seconds(now_us - car.since_us))
-    doors: Literal["shut", "opening", "open", "closing"] = "shut"
-    if car.phase is VISITING and now_us < car.closes_us + spec.door_close_us:
-        doors = (
-            "opening" if now_us < car.since_us + spec.door_open_us else "open" if now_us < car.closes_us else "closing"
-        )
     return CarNow(
         name=spec.name,
         mode=spec.mode.value,
@@ -71,7 +73,7 @@ def car_now(car: CarState, layout: Layout, now_us: int) -> CarNow:
         target=layout.names[car.target] if flying else None,
         position=position,
         heading=car.heading,
-        doors=doors,
+        doors=doors_at(spec, car.since_us, car.closes_us, now_us) if car.phase is VISITING else "shut",
         riders=sorted(ride.rider.id for rides in car.aboard.values() for ride in rides),
         load_kg=car.load_kg,
         car_calls=[layout.names[stop] for stop in sorted(car.aboard)],

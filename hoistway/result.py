@@ -1,6 +1,9 @@
 """What a run found."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from importlib import import_module
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -9,7 +12,9 @@ from msgspec import field, structs
 from hoistway.actors.busy_period import BusyPeriod
 from hoistway.actors.car_state import CarState
 from hoistway.actors.routing import Router
+from hoistway.extras import MissingExtraError
 from hoistway.inputs.plan import Plan
+from hoistway.inputs.setup import portable
 from hoistway.inputs.times import clock_text
 from hoistway.measures.cars import CarLog, CarWork, round_trips, work_of
 from hoistway.measures.overload import Overload, find_overload, too_long_us
@@ -70,13 +75,15 @@ class Result:
         self.fallbacks = fallbacks
         self._riders = riders if isinstance(riders, RiderTable) else None
         self.busy_periods = busy_periods
-        self._layout, self._groups, self._classes, self._cars = plan.layout, plan.groups, plan.router.classes, cars
+        self.criteria, self.keeps_riders = plan.criteria, plan.keeps_riders
+        self.layout, self.groups, self.cars, self._classes = plan.layout, plan.groups, cars, plan.router.classes
+        self._scenario = plan.scenario
 
         end_us = ended_us
         if plan.cooldown_us:
             end_us = (plan.duration_us or int(self.riders.records["arrived_us"].max(initial=0))) - plan.cooldown_us
         self._window = Window(plan.warmup_us, end_us, plan.cooldown_us > 0)
-        self.overall = overall = riders if isinstance(riders, Measures) else self._legs().overall()
+        self.overall = overall = riders if isinstance(riders, Measures) else self.legs.overall()
         self.counts = overall.riders
         self.wait = overall.wait
         self.transit = overall.transit
@@ -98,10 +105,10 @@ class Result:
     @cached_property
     def overload(self) -> Overload | None:
         """That of the group that fell furthest behind, if any did."""
-        rides = self.riders.records[self._legs().rode]
+        rides = self.riders.records[self.legs.rode]
         found = (
             find_overload(group.name, rides[rides["group"] == number], min(car.seats for car in group.cars))
-            for number, group in enumerate(self._groups)
+            for number, group in enumerate(self.groups)
         )
         return max(filter(None, found), key=lambda overload: overload.mean_wait, default=None)
 
@@ -123,23 +130,23 @@ class Result:
     @cached_property
     def by_building(self) -> dict[str, Measures]:
         """On a campus, and counted as `by_stop` is."""
-        buildings = self._layout.buildings
+        buildings = self.layout.buildings
         numbers = np.repeat(np.arange(len(buildings)), [len(each.names) for each in buildings.values()] or 0)
         origins = self.riders.records["origin"]
-        return dict(zip(buildings, self._legs().by(numbers[origins], len(buildings)), strict=True)) if buildings else {}
+        return dict(zip(buildings, self.legs.by(numbers[origins], len(buildings)), strict=True)) if buildings else {}
 
     @cached_property
     def by_slot(self) -> dict[str, Measures]:
         """By what the clock read at the start of each five minutes in which anyone arrived or boarded."""
-        return {self.clock(to_seconds(slot * SLOT_US)): each for slot, each in self._legs().by_slot().items()}
+        return {self.clock(to_seconds(slot * SLOT_US)): each for slot, each in self.legs.by_slot().items()}
 
     @cached_property
     def by_group(self) -> dict[str, GroupMeasures]:
-        groups, router = {}, Router(self._layout, self._groups, self._classes)
-        for group, measures in zip(self._groups, self._legs().by_group(len(self._groups)), strict=True):
-            logs = [self._logs[car.name] for car in group.cars]
-            lobby, direction = lobby_of(group, self._layout)
-            round_trip, interval = round_trips(logs, self._layout.number[lobby], direction)
+        groups, router = {}, Router(self.layout, self.groups, self._classes)
+        for group, measures in zip(self.groups, self.legs.by_group(len(self.groups)), strict=True):
+            logs = [self.logs[car.name] for car in group.cars]
+            lobby, direction = lobby_of(group, self.layout)
+            round_trip, interval = round_trips(logs, self.layout.number[lobby], direction)
             calculated = calculate_up_peak(group, router)
             groups[group.name] = GroupMeasures(
                 **structs.asdict(measures),
@@ -152,12 +159,25 @@ class Result:
 
     @cached_property
     def by_car(self) -> dict[str, CarWork]:
-        return {car: work_of([log]) for car, log in self._logs.items()}
+        return {car: work_of([log]) for car, log in self.logs.items()}
 
     @cached_property
     def work(self) -> CarWork:
         """That of all cars together."""
-        return work_of(list(self._logs.values()))
+        return work_of(list(self.logs.values()))
+
+    @property
+    def scenario(self) -> dict[str, Any]:
+        """What was run, as plain data."""
+        return portable(self._scenario)
+
+    def figures(self, parts: Iterable[str] = ()) -> dict[str, float]:
+        """The overall measures, and those of these breakdowns, by names such as "wait.mean"."""
+        tree = structs.asdict(self.overall) | {part: getattr(self, part) for part in parts}
+        return dict(_leaves(msgspec.to_builtins(tree), ""))
+
+    def _repr_html_(self) -> str | None:
+        return as_html(self)
 
     def to_json(self) -> str:
         """What `--json` prints. `riders` holds the counts there, and the rider table is left out."""
@@ -177,14 +197,31 @@ class Result:
             raise ValueError("this run has only overall measures, as it was endless or had keep_riders = false")
         return self._riders
 
-    def _legs(self) -> Legs:
+    @property
+    def legs(self) -> Legs:
         return Legs(self.riders.records, self._window, to_us(self.ended))
 
     def _by(self, column: str) -> dict[str, Measures]:
         names = self.riders.names[column]
-        return dict(zip(names, self._legs().by(self.riders.records[column], len(names)), strict=True))
+        return dict(zip(names, self.legs.by(self.riders.records[column], len(names)), strict=True))
 
     @cached_property
-    def _logs(self) -> dict[str, CarLog]:
+    def logs(self) -> dict[str, CarLog]:
         self._kept()
-        return {car.spec.name: CarLog(car, self._layout, self._window) for car in self._cars}
+        return {car.spec.name: CarLog(car, self.layout, self._window) for car in self.cars}
+
+
+def as_html(found: object) -> str | None:
+    """For a notebook, which falls back on `repr` without the report's extra. That layer is above this one."""
+    try:
+        return str(import_module("hoistway.report.document").to_fragment(found))
+    except MissingExtraError:
+        return None
+
+
+def _leaves(tree: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, float]]:
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{prefix}{key}.")
+        elif isinstance(value, int | float):
+            yield f"{prefix}{key}", float(value)

@@ -31,6 +31,7 @@ app.command(simulate.write_traffic, name="traffic")
 app.command(simulate.init)
 app.command(simulate.schema)
 app.command(trace.app)
+trace.app.command(serve.view)
 app.command(serve.serve)
 
 

@@ -1,6 +1,11 @@
 """The `hoistway serve` command."""
 
 import os
+import sys
+import threading
+import webbrowser
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Annotated
 
 import trio
@@ -8,10 +13,12 @@ from cyclopts import Parameter, validators
 
 from hoistway.cli.terminal import say
 
+Port = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))]
+
 
 def serve(
     *,
-    port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 8000,
+    port: Port = 8000,
     host: str = "127.0.0.1",
     workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=1024))] = None,
     allow_host: list[str] | None = None,
@@ -32,7 +39,7 @@ def serve(
     allow_origin
         A web page that may use it, such as http://localhost:5173. May be repeated.
     """
-    from hoistway.service import Settings, server
+    from hoistway.service import Settings, open_service, server
 
     settings = Settings(
         token=os.environ.get("HOISTWAY_TOKEN") or None,
@@ -40,4 +47,23 @@ def serve(
         origins=tuple(origin.rstrip("/") for origin in allow_origin or ()),
         workers=workers or Settings().workers,
     )
-    trio.run(server.serve, host, port, settings, lambda address: say(f"serving on {address}"))
+    trio.run(server.serve, open_service(settings), host, port, settings, lambda address: say(f"serving on {address}"))
+
+
+def view(file: Path, /, *, port: Port = 0) -> None:
+    """Watch a trace in a browser, until Ctrl-C.
+
+    Parameters
+    ----------
+    port
+        On loopback; by default any free one.
+    """
+    from hoistway.service import Settings, server, viewing
+    from hoistway.viewer.recording import Recording
+
+    def ready(address: str) -> None:
+        say(f"showing it on {address}")
+        if sys.stderr.isatty():
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    trio.run(server.serve, nullcontext(viewing.recording_app(Recording(file))), "127.0.0.1", port, Settings(), ready)

@@ -14,7 +14,7 @@ from cyclopts import Parameter, validators
 
 from hoistway.cast import Cast
 from hoistway.cli.filters import Choosing
-from hoistway.cli.studies import HERE, Placing, run_many, show
+from hoistway.cli.studies import HERE, Placing, Report, reporting, run_many, show
 from hoistway.cli.terminal import say, utf8_stdout
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.plan import Plan, make_plan
@@ -38,6 +38,7 @@ def run(
     seed: int | None = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     riders: Path | None = None,
+    report: Report = None,
     traffic: Path | None = None,
     dispatcher: str | None = None,
     trace: Path | None = None,
@@ -78,12 +79,12 @@ def run(
     for_one_run = {"riders": riders, "traffic": traffic, "trace": trace, "keep-last": keep_last}
     for_a_study = {"replications": replications, "precision": precision, "auto-warmup": auto_warmup or None}
     if len(scenarios) > 1:
-        _refuse(for_one_run | for_a_study | {"save": placing.save}, "several scenarios")
+        _refuse(for_one_run | for_a_study | {"save": placing.save, "report": report}, "several scenarios")
         return run_many(scenarios, seed, dispatcher, as_json, placing)
     scenario = scenarios[0]
     if any(option is not None for option in for_a_study.values()):
         _refuse(for_one_run, "replications")
-        with placing.where() as where:
+        with reporting(report, scenarios) as write, placing.where() as where:
             share = None if precision is None else _share(precision)
             study = replicate(
                 scenario,
@@ -94,6 +95,7 @@ def run(
                 dispatcher=dispatcher,
                 **where,
             )
+            write(study)
         show(study, as_json)
         return 0
     _refuse({"cluster": placing.cluster, "save": placing.save}, "a single run")
@@ -109,11 +111,14 @@ def run(
         raise InputError("--trace-only chooses what --trace records, so give that too")
     if only != _ALL and (slip := only.slip([*Cast(plan, {}).actors, OUTSIDE, CLOCK])):
         raise InputError(f"--trace-only: {slip}")
-    if trace and riders and trace.resolve() == riders.resolve():
-        raise InputError(f"{trace}: cannot hold both the trace and the riders")
+    written = [path.resolve() for path in (trace, riders, report) if path]
+    if len(set(written)) < len(written) or (report and traffic and report.resolve() == traffic.resolve()):
+        raise InputError("--trace, --riders, --report and --traffic each need a file of their own")
     with ExitStack() as outputs:
         table = outputs.enter_context(replacing(riders, plan.files)) if riders else None
+        write = outputs.enter_context(reporting(report, scenarios))
         result = trio.run(_simulate, plan, options)
+        write(result)
         if table:
             write_riders(result.riders, table)
     if as_json:

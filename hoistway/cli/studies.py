@@ -5,7 +5,7 @@ import json
 import re
 import sys
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,9 @@ import platformdirs
 from cyclopts import Parameter
 
 from hoistway.cli.terminal import printable, say, utf8_stdout
+from hoistway.inputs.criteria import limits_of
 from hoistway.inputs.errors import InputError, in_file
+from hoistway.inputs.loading import files_named, load_scenario
 from hoistway.inputs.plan import make_plan
 from hoistway.inputs.times import parse_length
 from hoistway.output import csv_cell, replacing
@@ -25,6 +27,7 @@ from hoistway.studies.replication import USUAL_REPLICATIONS
 from hoistway.studies.runner import Where
 
 AsJson = Annotated[bool, Parameter(name="--json")]
+Report = Annotated[Path | None, Parameter(help="Write a report to this HTML file.")]
 _MOST_IN_A_RANGE = 10_000
 
 
@@ -79,6 +82,7 @@ def compare(
     replications: int = USUAL_REPLICATIONS,
     seed: int | None = None,
     as_json: AsJson = False,
+    report: Report = None,
     placing: Placing = HERE,
 ) -> None:
     """Compare designs or dispatchers on the same riders, each against the first.
@@ -88,9 +92,10 @@ def compare(
     dispatchers
         With commas between, as in etd,lookahead,mine.py:choose.
     """
-    with placing.where() as where:
+    with reporting(report, scenarios) as write, placing.where() as where:
         names = [name.strip() for name in dispatchers.split(",")] if dispatchers else []
         found = comparison.compare(scenarios, names, replications=replications, seed=seed, **where)
+        write(found)
     show(found, as_json)
 
 
@@ -146,6 +151,7 @@ def size(
     seed: int | None = None,
     dispatcher: str | None = None,
     as_json: AsJson = False,
+    report: Report = None,
     placing: Placing = HERE,
 ) -> None:
     """List the smallest designs that meet some criteria.
@@ -153,7 +159,7 @@ def size(
     Parameters
     ----------
     criteria
-        Figures to start from: office, hotel or residential. It is office if there is no --max either.
+        Figures to start from: office, hotel or residential. By default the scenario's, or office.
     limits
         A limit, as in wait.mean=25 or wait.p90=1min. May be repeated.
     cars
@@ -169,7 +175,7 @@ def size(
     exhaustive
         Run every design in full.
     """
-    chosen = criteria_from(criteria, limits) or sizing.limits_of("office")
+    chosen = _criteria(criteria, limits) or None
     common: dict[str, Any] = {"replications": replications, "seed": seed, "dispatcher": dispatcher}
     choices: dict[str, Any] = {
         key: _numbers(key, text)
@@ -179,23 +185,38 @@ def size(
     if demand and (choices or group or exhaustive):
         raise InputError("--demand takes the design as it is, with no --cars, --speeds, --capacities or --group")
     found: sizing.Capacity | sizing.Sizing
-    with placing.where() as where:
+    with reporting(report, [scenario]) as write, placing.where() as where:
         if demand:
             found = sizing.highest_demand(scenario, chosen, **common, **where)
         else:
             found = sizing.size(scenario, chosen, group=group, exhaustive=exhaustive, **choices, **common, **where)
+        write(found)
     show(found, as_json)
 
 
-def criteria_from(preset: str | None, limits: list[str] | None) -> dict[str, float]:
-    chosen = sizing.limits_of(preset) if preset else {}
+@contextmanager
+def reporting(path: Path | None, scenarios: list[Path]) -> Iterator[Callable[[Any], object]]:
+    """Gives what writes the report. A missing extra or a bad path is refused before the work starts."""
+    if path is None:
+        yield id
+        return
+    from hoistway.report import to_html
+
+    inputs = [file for scenario in scenarios for file in (scenario, *files_named(load_scenario(scenario)))]
+    with replacing(path, inputs) as file:
+        yield lambda found: file.write(to_html(found))
+
+
+def _criteria(preset: str | None, limits: list[str] | None) -> dict[str, float]:
+    with in_file("--criteria"):
+        chosen = limits_of(preset) if preset else {}
     for limit in limits or ():
         measure, equals, most = limit.rpartition("=")
         with in_file(f"--max {limit}"):
             if not equals:
                 raise ValueError("give a measure and its limit, as in wait.mean=25")
             chosen[measure.strip()] = float(most[:-1]) / 100 if most.endswith("%") else parse_length(most)
-    return chosen and sizing.limits_of(chosen)
+    return chosen
 
 
 def run_many(scenarios: list[Path], seed: int | None, dispatcher: str | None, as_json: bool, placing: Placing) -> int:
@@ -230,9 +251,9 @@ def show(found: Any, as_json: bool) -> None:
         return
     from rich.console import Console
 
-    from hoistway.cli.study_summary import summary_of
+    from hoistway.cli.summary import study_summary
 
-    Console().print(summary_of(found))
+    Console().print(study_summary(found))
 
 
 def _values(text: str) -> list[Any]:

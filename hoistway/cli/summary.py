@@ -1,18 +1,22 @@
 """A result for a person at a terminal. Everything goes in as `Text`, so that no name is read as markup."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
+import numpy as np
 from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from hoistway.actors.busy_period import BusyPeriod
-from hoistway.actors.records import REASON_WORDS, REASONS, UNSERVED
+from hoistway.actors.records import REASON_WORDS, REASONS, RECORD, UNSERVED
+from hoistway.cli.terminal import printable
 from hoistway.inputs.plan import Plan
-from hoistway.measures.riders import Measures
 from hoistway.result import Result
+from hoistway.studies.tables import Answer, Part, breakdowns, figure, parts_of, result_answers, times_table
+from hoistway.studies.tables import Table as Tabled
 
 _ORDERS_SHOWN = (1, 5, 10, 20, 50, 100)
 
@@ -32,40 +36,33 @@ def _parts(result: Result, plan: Plan) -> Iterator[RenderableType]:
         f"{_many(counts.arrived, 'rider')}: {counts.delivered:,} delivered, {counts.abandoned:,} gave up,"
         f" {counts.unserved:,} unserved"
     )
-    if not plan.keeps_riders:
-        yield from [Text("\nThe building is overloaded.", "bold red")] * result.overloaded
-        yield from (*_times(result), *_busy_periods(result, plan))
-        return
-    records = result.riders.records
+    records = result.riders.records if plan.keeps_riders else np.zeros(0, RECORD)
     for reason, count in Counter(records["reason"][records["outcome"] == UNSERVED].tolist()).most_common():
         yield Text(f"  {count:,} unserved: {REASON_WORDS[REASONS[reason]]}", "yellow")
-    if overload := result.overload:
-        yield Text(
-            f"\nThe building is overloaded: riders for {overload.group} arriving from {result.clock(overload.at)}"
-            f" waited {overload.mean_wait:,.0f} s on average,"
-            f" and up to {overload.most_waiting:,} were waiting at once.",
-            "bold red",
-        )
+    yield from map(_rendered, result_answers(result))
     yield from _times(result)
-    if len(result.by_class) > 1:
-        yield _breakdown("Class", result.by_class)
-    if result.by_building:
-        yield _breakdown("Building", result.by_building)
-    if len(result.by_group) > 1:
-        yield _breakdown("Group, by leg", result.by_group)
-    yield from _lifts(result)
+    yield from map(_rendered, breakdowns(result))
+    if plan.keeps_riders:
+        yield from _lifts(result)
     yield from _busy_periods(result, plan)
 
 
+def study_summary(found: Any) -> RenderableType:
+    return Group(
+        *(Group(_rendered(part), Text()) if isinstance(part, Tabled) else _rendered(part) for part in parts_of(found))
+    )
+
+
+def _rendered(part: Part) -> RenderableType:
+    if isinstance(part, Tabled):
+        return table(part.headings, part.rows)
+    if isinstance(part, Answer):
+        return Text(printable(part.text), {None: "bold", True: "bold green", False: "bold red"}[part.good])
+    return Text(printable(part))
+
+
 def _times(result: Result) -> Iterator[RenderableType]:
-    measures = {
-        "Wait": result.wait,
-        "Transit": result.transit,
-        "Time to destination": result.time_to_destination,
-        "Journey": result.journey,
-    }
-    rows = ([name, *map(_figure, (of.mean, of.p50, of.p90, of.p95, of.max))] for name, of in measures.items())
-    yield table(["Seconds", "mean", "median", "90%", "95%", "longest"], rows)
+    yield _rendered(times_table(result))
     if result.journey.count != result.counts.delivered:
         yield Text(f"Over the {result.journey.count:,} delivered who arrived outside warm-up and cool-down.", "dim")
     if result.counts.abandoned:
@@ -74,26 +71,17 @@ def _times(result: Result) -> Iterator[RenderableType]:
         shares = ", ".join(f"{share:.1%} over {seconds} s" for seconds, share in result.waits_over.items())
         yield Text(f"Waits: {shares}.")
         yield Text(f"Worst five minutes: from {result.clock(worst.start)}, a mean wait of {worst.mean_wait:,.1f} s.")
-        yield Text(f"Waiting at once: {_figure(result.queue.mean)} on average, {result.queue.max or 0:,} at most.")
-
-
-def _breakdown(title: str, parts: Mapping[str, Measures]) -> RenderableType:
-    rows = (
-        [name, *(f"{count:,}" for count in (of.riders.arrived, of.riders.abandoned))]
-        + [_figure(seconds) for seconds in (of.wait.mean, of.wait.p90, of.time_to_destination.mean)]
-        for name, of in parts.items()
-    )
-    return table([title, "riders", "gave up", "mean wait", "90% wait", "to destination"], rows)
+        yield Text(f"Waiting at once: {figure(result.queue.mean)} on average, {result.queue.max or 0:,} at most.")
 
 
 def _lifts(result: Result) -> Iterator[RenderableType]:
     rows = []
     for name, group in result.by_group.items():
         simulated = group.round_trip_time.mean, group.interval.mean, group.handling_capacity.max
-        rows.append([name, "simulated", *map(_figure, simulated), "", ""])
+        rows.append([name, "simulated", *map(figure, simulated), "", ""])
         if up := group.up_peak:
             calculated = up.round_trip_time, up.interval, up.handling_capacity, up.probable_stops, up.highest_reversal
-            rows.append(["", "up-peak theory", *map(_figure, calculated)])
+            rows.append(["", "up-peak theory", *map(figure, calculated)])
     yield table(["Lifts", "", "round\ntrip s", "interval\ns", "most in\n5 min", "probable\nstops", "reversal\nm"], rows)
     work = result.work
     loading = f" {work.loading.mean:.0%} full when carrying;" if work.loading.mean else ""
@@ -115,21 +103,17 @@ def _busy_periods(result: Result, plan: Plan) -> Iterator[RenderableType]:
 
 
 def _busy_row(row: BusyPeriod) -> list[str]:
-    lengths = [_figure(row.mean), _figure(row.max)]
-    return [row.target, str(row.order), f"{row.count:,}", *lengths, f"{row.time_share:.1%}", _figure(row.open_for)]
+    lengths = [figure(row.mean), figure(row.max)]
+    return [row.target, str(row.order), f"{row.count:,}", *lengths, f"{row.time_share:.1%}", figure(row.open_for)]
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> RenderableType:
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(headings):
-        grid.add_column(Text(heading), justify="right" if index else "left", overflow="fold")
+        grid.add_column(Text(printable(heading)), justify="right" if index else "left", overflow="fold")
     for row in rows:
-        grid.add_row(*map(Text, row))
+        grid.add_row(*(Text(printable(cell)) for cell in row))
     return Group(Text(), grid)
-
-
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.1f}"
 
 
 def _many(count: int, noun: str) -> str:

@@ -21,6 +21,7 @@ from hoistway.actors.routing import Router
 from hoistway.inputs.building import UNLIMITED_PERSONS, plan_classes, plan_groups
 from hoistway.inputs.campus import plan_site
 from hoistway.inputs.context import Context
+from hoistway.inputs.criteria import limits_of
 from hoistway.inputs.dispatchers import DispatcherChoice, plan_dispatchers
 from hoistway.inputs.errors import at, in_file, unknown
 from hoistway.inputs.events import CommandChecker, Event
@@ -50,6 +51,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     commands: CommandChecker
     events: list[Event]
     targets: dict[str, list[str]]
+    criteria: dict[str, float]
     notices: list[str]
     files: list[Path] = []  # What it was read from, which no output may replace.
 
@@ -93,6 +95,8 @@ def _plan(scenario: Scenario, own_sources: OwnSources, dispatcher: DispatcherCho
         warmup = parse_length(scenario.warmup)
     with at("cooldown"):
         cooldown = parse_length(scenario.cooldown)
+    with at("criteria"):
+        criteria = {} if scenario.criteria is None else limits_of(scenario.criteria)
     layout = plan_site(scenario)
     scenario, choosers = plan_dispatchers(scenario, dispatcher)
     groups, spellings = plan_groups(scenario.groups, layout), Classes()
@@ -138,6 +142,7 @@ def _plan(scenario: Scenario, own_sources: OwnSources, dispatcher: DispatcherCho
         commands=commands,
         events=events,
         targets=targets,
+        criteria=criteria,
         notices=context.notices,
     )
 

@@ -209,4 +209,7 @@ class Scenario(Section, kw_only=True, frozen=True):
     classes: Annotated[dict[str, RiderClass], Meta(max_length=limits.CLASSES)] = {}
     traffic: Annotated[list[Traffic], Meta(max_length=limits.SOURCES)] = []
     events: Annotated[list[AnyCommand], Meta(max_length=limits.EVENTS)] = []
+    criteria: Annotated[
+        str | dict[str, Amount] | None, about('office, hotel or residential, or limits such as { "wait.mean" = 25 }.')
+    ] = None
     busy_periods: BusyPeriodSettings = BusyPeriodSettings()

@@ -73,13 +73,13 @@ class Legs:
     def by(self, keys: Array, count: int) -> list[Measures]:
         """A leg counts under its own key, and a trip under its first leg's."""
         keys = keys.astype(np.intp)
-        return self._measures(keys, count, self.first, self.records["outcome"], self._measured())
+        return self._measures(keys, count, self.first, self.records["outcome"], self.measured())
 
     def by_group(self, count: int) -> list[Measures]:
         """Each leg counts as a trip of its own, and one that ends in a change of car as delivered."""
         outcomes = np.where(self.rode, DELIVERED, self.records["outcome"])
         keys = np.where(self.records["group"] == NEVER, count, self.records["group"]).astype(np.intp)
-        return self._measures(keys, count + 1, np.arange(len(keys)), outcomes, self._measured())[:count]
+        return self._measures(keys, count + 1, np.arange(len(keys)), outcomes, self.measured())[:count]
 
     def by_slot(self) -> dict[int, Measures]:
         """By the slot of arrival, warm-up included. The queue and the riders carried are those during the slot."""
@@ -89,7 +89,7 @@ class Legs:
         each = self._measures(keys, len(slots), self.first, self.records["outcome"], np.ones(len(keys), bool), slots)
         return dict(zip(slots.tolist(), each, strict=True))
 
-    def _measured(self) -> Array:
+    def measured(self) -> Array:
         return self.window.holds(self.records["arrived_us"][self.first])
 
     def _measures(

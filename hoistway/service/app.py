@@ -20,7 +20,7 @@ from hoistway.inputs.scenario import Scenario
 from hoistway.runtime import SimulationError
 from hoistway.runtime.errors import FinishedError
 from hoistway.runtime.hosting import open_plain_nursery
-from hoistway.service import openapi, sockets
+from hoistway.service import openapi, sockets, viewing
 from hoistway.service.endpoints import ENDPOINTS, Endpoint
 from hoistway.service.guard import Guard
 from hoistway.service.runs import Runs
@@ -53,6 +53,7 @@ async def open_service(settings: Settings | None = None) -> AsyncIterator[Servic
             runs = Runs(nursery, workers, Path(folder), settings)
             routes: list[BaseRoute] = [
                 *(Route(each.path, _responder(each, runs), methods=[each.method]) for each in ENDPOINTS),
+                *viewing.page_routes(viewing.examples),
                 Route("/openapi.json", lambda _: answer(openapi.document())),
                 WebSocketRoute("/runs/{run}/messages", partial(_connect, sockets.messages, runs)),
                 WebSocketRoute("/runs/{run}/dispatcher", partial(_connect, sockets.dispatcher, runs)),

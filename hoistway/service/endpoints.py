@@ -25,6 +25,7 @@ from hoistway.service.shapes import (
     State,
 )
 from hoistway.snapshot import made_by
+from hoistway.viewer.drawing import Drawing
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 
@@ -138,6 +139,14 @@ async def finish(run: Run) -> RunStatus:
     run.running().resume()
     run.finish_asked.set()
     return run.status()
+
+
+@_at("GET", "/runs/{run}/drawing")
+async def drawing(run: Run) -> Drawing:
+    """The stops and shafts."""
+    run.running()
+    assert run.drawing
+    return run.drawing
 
 
 @_at("GET", "/runs/{run}/state")

@@ -1,6 +1,7 @@
 """Keeps out other machines without the token, and web pages from elsewhere."""
 
 import ipaddress
+import re
 import secrets
 from urllib.parse import urlsplit
 
@@ -11,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from hoistway.service.settings import Refusal, Settings
 
 # These hold nothing of any run, and a probe or a browser's first request has no token.
-_OPEN_PATHS = ("/health",)
+_OPEN_PATHS = re.compile(r"/|/health|/viewer/\w+(\.js|\.css)?")
 
 
 def is_loopback(host: str | None) -> bool:
@@ -49,7 +50,7 @@ class Guard:
         if not settings.token:
             if connection.client and not is_loopback(connection.client.host):
                 raise Refusal(403, "without a token, this service answers only its own machine")
-        elif connection.scope["path"].removeprefix(connection.scope.get("root_path", "")) not in _OPEN_PATHS:
+        elif not _OPEN_PATHS.fullmatch(connection.scope["path"].removeprefix(connection.scope.get("root_path", ""))):
             scheme, _, given = connection.headers.get("authorization", "").partition(" ")
             if scheme.lower() != "bearer":
                 # A browser cannot set headers on a WebSocket.

@@ -22,6 +22,7 @@ from hoistway.service.settings import Refusal, Settings
 from hoistway.service.shapes import Phase, RunQuery, RunStatus
 from hoistway.service.workers import Workers
 from hoistway.simulation import Simulation
+from hoistway.viewer.drawing import Drawing
 
 _WATCH_S = 0.25
 
@@ -29,6 +30,7 @@ _WATCH_S = 0.25
 class Run:
     def __init__(self, plan: Plan, live: bool) -> None:
         self.id, self.name, self.notices, self.live = secrets.token_hex(8), plan.name, plan.notices, live
+        self.drawing = Drawing.of(plan) if live else None
         self.phase: Phase = "queued"
         self.error: str | None = None
         self.result: bytes | None = None

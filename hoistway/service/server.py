@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 import trio
@@ -11,7 +12,7 @@ import trio
 from hoistway.extras import needs
 from hoistway.inputs.errors import InputError
 from hoistway.runtime.hosting import open_plain_nursery
-from hoistway.service.app import open_service
+from hoistway.service.app import Service
 from hoistway.service.guard import is_loopback
 from hoistway.service.settings import Settings
 
@@ -22,7 +23,14 @@ with needs("serve"):
 SHORTEST_TOKEN = 16
 
 
-async def serve(host: str, port: int, settings: Settings, on_ready: Callable[[str], object]) -> None:
+async def serve(
+    opening: AbstractAsyncContextManager[Any],
+    host: str,
+    port: int,
+    settings: Settings,
+    on_ready: Callable[[str], object],
+) -> None:
+    """`opening` gives the ASGI application."""
     if not (settings.token or is_loopback(host)):
         raise InputError(f"--host: other machines can reach {host!r}, so it needs a token; set HOISTWAY_TOKEN")
     if settings.token and not (len(settings.token) >= SHORTEST_TOKEN and settings.token.isascii()):
@@ -47,12 +55,13 @@ async def serve(host: str, port: int, settings: Settings, on_ready: Callable[[st
 
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
         async with open_plain_nursery() as nursery:
-            async with open_service(settings) as service:
+            async with opening as service:
                 nursery.start_soon(listen, service)
                 on_ready(address)
                 await anext(signals)
                 stopping.set()
-                await service.end_runs()
+                if isinstance(service, Service):
+                    await service.end_runs()
                 with trio.move_on_after(config.graceful_timeout + 0.5):
                     await stopped.wait()
             if not stopped.is_set():

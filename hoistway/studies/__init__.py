@@ -5,11 +5,10 @@ from hoistway.studies.intervals import Interval, PooledMean
 from hoistway.studies.portfolio import Entry, open_portfolio, run_portfolio
 from hoistway.studies.replication import Study, replicate
 from hoistway.studies.runner import Progress
-from hoistway.studies.sizing import CRITERIA, Capacity, Sizing, highest_demand, size
+from hoistway.studies.sizing import Capacity, Sizing, highest_demand, size
 from hoistway.studies.sweeps import sweep
 
 __all__ = [
-    "CRITERIA",
     "Capacity",
     "Comparison",
     "Entry",

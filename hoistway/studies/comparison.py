@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal, Unpack
 
-import msgspec
 from msgspec import Struct, structs
 
 from hoistway.inputs.dispatchers import OneDispatcher
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.loading import ScenarioLike
 from hoistway.inputs.scenario import Scenario
+from hoistway.studies.finding import Finding
 from hoistway.studies.intervals import Interval, Mean
 from hoistway.studies.jobs import Design
 from hoistway.studies.replication import USUAL_REPLICATIONS, Pool, Study, runs_for
@@ -27,13 +27,11 @@ class Change(Struct, frozen=True):
     verdict: Verdict
 
 
-class Comparison(Struct, frozen=True):
+class Comparison(Finding, frozen=True):
+    seed: int
     studies: dict[str, Study]
     changes: dict[str, dict[str, Change]]  # By each design but the first, and by measure.
     notices: list[str]
-
-    def to_json(self) -> str:
-        return msgspec.json.encode(self).decode()
 
 
 def compare(
@@ -67,7 +65,8 @@ def compare(
         changes[pool.design.name] = {name: _change(mean, name, first, pool) for name, mean in means.items()}
         if (arrivals := means["riders.arrived"]).mean or arrivals.squares:
             notices.append(f"{pool.design.name} does not have the same riders as {first.design.name}")
-    return Comparison({pool.design.name: pool.study() for pool in pools}, changes, notices)
+    studies = {pool.design.name: pool.study() for pool in pools}
+    return Comparison(first.seed, studies, changes, notices).about(first.design, first.seed)
 
 
 def _designs(scenarios: Sequence[ScenarioLike], dispatchers: Sequence[OneDispatcher], seed: int | None) -> list[Design]:

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import pickle
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -95,7 +95,7 @@ def seed_of(base: int, replication: int) -> int:
 def work(job: Job) -> Any:
     plan = job.design.setup.reseeded(job.seed).plan(pickle.loads(job.design.choosers), {})
     try:
-        result = run_plan(structs.replace(plan, notices=job.design.notices))
+        result = run_plan(structs.replace(plan, name=job.design.name, notices=job.design.notices))
     except SimulationError as error:
         return Failure(str(error))
     if job.wanted == "result":
@@ -108,7 +108,6 @@ def work(job: Job) -> Any:
 
 
 def _sample(result: Result, parts: tuple[str, ...]) -> Sample:
-    tree = msgspec.to_builtins(structs.asdict(result.overall) | {part: getattr(result, part) for part in parts})
     rows = [
         (
             row.target,
@@ -121,15 +120,7 @@ def _sample(result: Result, parts: tuple[str, ...]) -> Sample:
         )
         for row in result.busy_periods
     ]
-    return Sample(dict(_leaves(tree, "")), result.overloaded, rows)
-
-
-def _leaves(tree: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, float]]:
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            yield from _leaves(value, f"{prefix}{key}.")
-        elif isinstance(value, int | float):
-            yield f"{prefix}{key}", float(value)
+    return Sample(result.figures(parts), result.overloaded, rows)
 
 
 def _pickled(choosers: Mapping[str, object]) -> bytes:

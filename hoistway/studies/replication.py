@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Unpack
 
-import msgspec
 import numpy as np
 from msgspec import Struct, field
 
+from hoistway.inputs.criteria import limits_of
 from hoistway.inputs.dispatchers import DispatcherChoice
 from hoistway.inputs.errors import InputError, in_file, unknown
 from hoistway.inputs.loading import ScenarioLike
 from hoistway.inputs.setup import Drawn
+from hoistway.studies.finding import Finding
 from hoistway.studies.intervals import Interval, Mean, PooledMean, mser5
 from hoistway.studies.jobs import Design, Job, Sample, Wanted, seed_of
 from hoistway.studies.runner import Runner, Where
@@ -35,7 +36,7 @@ class PooledBusyPeriod(Struct, frozen=True):
     time_share: Interval
 
 
-class Study(Struct, frozen=True):
+class Study(Finding, frozen=True):
     """`measures` has each figure of a result under a name such as "wait.mean", as a mean over the runs."""
 
     name: str
@@ -44,6 +45,7 @@ class Study(Struct, frozen=True):
     warmup: float | str
     overloaded_runs: int
     overloaded: bool  # In half of the runs or more. Waits then have no interval.
+    criteria: dict[str, float]
     measures: dict[str, Interval]
     busy_periods: list[PooledBusyPeriod]
     notices: list[str]
@@ -52,9 +54,6 @@ class Study(Struct, frozen=True):
         if measure not in self.measures:
             raise KeyError(str(unknown("measure", measure, self.measures)))
         return self.measures[measure]
-
-    def to_json(self) -> str:
-        return msgspec.json.encode(self).decode()
 
 
 class _Busy(Struct):
@@ -120,7 +119,9 @@ class Pool:
         measures = {name: self.interval(name) for name in self.means}
         overload = self.overloaded_runs, self.overloaded
         warmup = self.design.setup.scenario["warmup"]
-        return Study(self.design.name, self.seed, self.runs, warmup, *overload, measures, rows, self.notices)
+        criteria = limits_of(given) if (given := self.design.setup.scenario.get("criteria")) else {}
+        study = Study(self.design.name, self.seed, self.runs, warmup, *overload, criteria, measures, rows, self.notices)
+        return study.about(self.design, self.seed)
 
 
 def _with_zeros(mean: Mean, runs: int) -> Mean:

@@ -1,7 +1,7 @@
 """The smallest designs that meet some criteria, and the most demand that one design does."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from itertools import product
 from typing import Unpack
@@ -10,30 +10,25 @@ import msgspec
 import numpy as np
 from msgspec import Struct, structs
 
+from hoistway.inputs.criteria import Criteria, limits_of
 from hoistway.inputs.dispatchers import DispatcherChoice
-from hoistway.inputs.errors import InputError, in_file, unknown
+from hoistway.inputs.errors import InputError, in_file
 from hoistway.inputs.loading import ScenarioLike
 from hoistway.inputs.plan import Plan, make_plan
 from hoistway.inputs.setup import Drawn
 from hoistway.inputs.text import Names
+from hoistway.measures.statistics import Array
 from hoistway.runtime import to_seconds
+from hoistway.studies.finding import Finding
 from hoistway.studies.intervals import Interval
 from hoistway.studies.jobs import Design
 from hoistway.studies.replication import USUAL_REPLICATIONS, Pool, runs_for
 from hoistway.studies.runner import Runner, Where
 from hoistway.studies.sweeps import varied
 
-# Customary figures to start from, in seconds. They are no standard's.
-CRITERIA = {
-    "office": {"wait.mean": 25.0, "time_to_destination.mean": 90.0},
-    "hotel": {"wait.mean": 40.0, "time_to_destination.mean": 110.0},
-    "residential": {"wait.mean": 60.0, "time_to_destination.mean": 130.0},
-}
-Criteria = str | Mapping[str, float]
-
 _MOST_CHOICES = 2_000
-# A design is given up before its last run only when it is over a limit with this confidence.
-_SURE = 0.999
+# A design is judged before its last run only with this confidence.
+_SURE = 0.99
 _HOPELESS = 2.0
 _DEMAND_TOLERANCE = 1.02
 _FARTHEST_FACTOR = 64.0
@@ -61,7 +56,7 @@ class Candidate(Verdict, frozen=True):
     capacity_kg: float
 
 
-class Sizing(Struct, frozen=True):
+class Sizing(Finding, frozen=True):
     """`smallest` pass, and no other that passes is as small in all of cars, speed and capacity."""
 
     name: str
@@ -73,11 +68,8 @@ class Sizing(Struct, frozen=True):
     choices: int
     notices: list[str]
 
-    def to_json(self) -> str:
-        return msgspec.json.encode(self).decode()
 
-
-class Capacity(Struct, frozen=True):
+class Capacity(Finding, frozen=True):
     """The most that every rate can be multiplied by, to within 2%. None if even a 64th of the demand fails."""
 
     name: str
@@ -89,13 +81,10 @@ class Capacity(Struct, frozen=True):
     tried: dict[float, Verdict]
     notices: list[str]
 
-    def to_json(self) -> str:
-        return msgspec.json.encode(self).decode()
-
 
 def size(
     scenario: ScenarioLike,
-    criteria: Criteria = "office",
+    criteria: Criteria | None = None,
     *,
     cars: Sequence[int] = (),
     speeds: Sequence[float] = (),
@@ -108,7 +97,8 @@ def size(
     **where: Unpack[Where],
 ) -> Sizing:
     """Choices that are not given stay as in the scenario, but for cars, which go from 1 to 24."""
-    plan, limits = make_plan(scenario, seed=seed), limits_of(criteria)
+    plan = make_plan(scenario, seed=seed)
+    limits = _limits(criteria, plan)
     index = _group_to_size(plan, group)
     base, spec = msgspec.to_builtins(plan.scenario), plan.groups[index].cars[0]
     axes = [
@@ -122,43 +112,43 @@ def size(
         keys: dict[str, float] = {"cars": cars, "speed": speed, "capacity_kg": capacity_kg}
         if persons := base["groups"][index]["capacity_persons"]:  # A larger car has a larger floor.
             keys["capacity_persons"] = max(1, round(persons * capacity_kg / spec.capacity_kg))
-        return varied(base, {f"groups[{index}].{key}": value for key, value in keys.items()}, dispatcher)
+        made = varied(base, {f"groups[{index}].{key}": value for key, value in keys.items()}, dispatcher)
+        return structs.replace(made, name=f"{cars} cars of {capacity_kg:g} kg at {speed:g} m/s")
 
     choices = list(product(*axes))
     extremes = [Pool(design(*choice), plan.scenario.seed) for choice in (choices[0], choices[-1])]
     runs, grid = runs_for(replications, *extremes), np.array(choices)
     at_most = np.asarray((grid[:, None] <= grid[None]).all(axis=2))
-    undecided, tried = np.ones(len(grid), bool), {}
+    pools: dict[int, Pool] = {}
+    tried: dict[int, Candidate] = {}
     with Runner(**where) as runner:
         runner.expect(None, extremes[0].design.seconds * runs * 2)
-        while undecided.any():
-            # A pass rules out all larger designs, and a clear failure all smaller. So try one with many of both.
-            below, above = undecided @ at_most.astype(int), at_most.astype(int) @ undecided
-            place = int((below * above * undecided).argmax())
-            verdict = _judge(Pool(design(*choices[place]), plan.scenario.seed), limits, runs, runner, not exhaustive)
+        while (place := _next_to_try(tried, at_most, runs, exhaustive)) is not None:
+            if not (again := place in pools):
+                pools[place] = Pool(design(*choices[place]), plan.scenario.seed)
+            verdict = _judge(pools[place], limits, runs, runner, in_full=exhaustive or again)
             chosen = dict(zip(("cars", "speed", "capacity_kg"), choices[place], strict=True))
             tried[place] = Candidate(**structs.asdict(verdict), **chosen)  # type: ignore[arg-type]
-            undecided[place] = False
-            if not exhaustive and (verdict.passes or _fails_clearly(verdict)):
-                undecided &= ~(at_most[place] if verdict.passes else at_most[:, place])
-    passing = [place for place in sorted(tried) if tried[place].passes]
-    smallest = [tried[place] for place in passing if at_most[passing, place].sum() == 1]
+    passing = _least_passing(tried, at_most)
+    smallest = [tried[place] for place in passing]
     everything = [tried[place] for place in sorted(tried)]
-    return Sizing(
+    sizing = Sizing(
         plan.name, plan.groups[index].name, plan.scenario.seed, limits, smallest, everything, count, extremes[0].notices
     )
+    return sizing.about(design(*choices[min(passing, default=max(tried))]), plan.scenario.seed)
 
 
 def highest_demand(
     scenario: ScenarioLike,
-    criteria: Criteria = "office",
+    criteria: Criteria | None = None,
     *,
     replications: int = USUAL_REPLICATIONS,
     seed: int | None = None,
     dispatcher: DispatcherChoice = None,
     **where: Unpack[Where],
 ) -> Capacity:
-    plan, limits = make_plan(scenario, None, dispatcher, seed=seed), limits_of(criteria)
+    plan = make_plan(scenario, None, dispatcher, seed=seed)
+    limits = _limits(criteria, plan)
     base = Design.planned(plan)
     sources = [source for source in base.setup.sources.values() if isinstance(source, Drawn)]
     if not sources or len(sources) < len(base.setup.sources):
@@ -169,7 +159,7 @@ def highest_demand(
         runner.expect(None, base.seconds * runs * 4)
         while fails > passes * _DEMAND_TOLERANCE and 1 / _FARTHEST_FACTOR <= factor <= _FARTHEST_FACTOR:
             design = structs.replace(base, setup=base.setup.scaled(factor), seconds=base.seconds * factor)
-            tried[factor] = _judge(Pool(design, base.seed), limits, runs, runner, True)
+            tried[factor] = _judge(Pool(design, base.seed), limits, runs, runner, in_full=False)
             passes, fails = (factor, fails) if tried[factor].passes else (passes, factor)
             factor = (
                 2 * passes
@@ -184,18 +174,17 @@ def highest_demand(
         fails == math.inf
     )
     percent = peak / 12 / people * 100 if peak and people else None
-    return Capacity(plan.name, base.seed, limits, passes or None, peak, percent, dict(sorted(tried.items())), notices)
+    most = structs.replace(
+        base, name=f"{plan.name} at {passes or 1:g} times its demand", setup=base.setup.scaled(passes or 1)
+    )
+    return Capacity(
+        plan.name, base.seed, limits, passes or None, peak, percent, dict(sorted(tried.items())), notices
+    ).about(most, base.seed)
 
 
-def limits_of(criteria: Criteria) -> dict[str, float]:
+def _limits(criteria: Criteria | None, plan: Plan) -> dict[str, float]:
     with in_file("criteria"):
-        if isinstance(criteria, str):
-            if criteria not in CRITERIA:
-                raise unknown("preset", criteria, CRITERIA)
-            return dict(CRITERIA[criteria])
-        if not criteria or not all(0 < limit < math.inf for limit in criteria.values()):
-            raise ValueError('give one or more limits above 0, as in {"wait.mean": 25}')
-    return {measure: float(limit) for measure, limit in criteria.items()}
+        return plan.criteria or limits_of("office") if criteria is None else limits_of(criteria)
 
 
 def _group_to_size(plan: Plan, name: str | None) -> int:
@@ -209,21 +198,43 @@ def _group_to_size(plan: Plan, name: str | None) -> int:
     return index
 
 
-def _judge(pool: Pool, limits: dict[str, float], runs: int, runner: Runner, may_give_up: bool) -> Verdict:
+def _least_passing(tried: dict[int, Candidate], at_most: Array) -> list[int]:
+    passing = [place for place in sorted(tried) if tried[place].passes]
+    return [place for place in passing if at_most[passing, place].sum() == 1]
+
+
+def _next_to_try(tried: dict[int, Candidate], at_most: Array, runs: int, exhaustive: bool) -> int | None:
+    """A pass rules out all larger designs, and a clear failure all smaller. So try one with many of both."""
+    undecided = np.ones(len(at_most), bool)
+    for place, verdict in tried.items():
+        undecided[place] = False
+        if not exhaustive and (verdict.passes or _fails_clearly(verdict)):
+            undecided &= ~(at_most[place] if verdict.passes else at_most[:, place])
+    if undecided.any():
+        return int((at_most[undecided].sum(axis=0) * at_most[:, undecided].sum(axis=1) * undecided).argmax())
+    # Those that will be reported are run in full.
+    return next((place for place in _least_passing(tried, at_most) if tried[place].runs < runs), None)
+
+
+def _is_plain(pool: Pool, limits: dict[str, float]) -> bool:
+    """Whether more runs would hardly change the verdict."""
+    seen = [(pool.mean_of(measure).interval(_SURE), limit) for measure, limit in limits.items()]
+    if any((pool.overloaded and each.mean > _HOPELESS * limit) or (each.low or 0) > limit for each, limit in seen):
+        return True
+    return not pool.overloaded_runs and all(each.high is not None and each.high < limit for each, limit in seen)
+
+
+def _judge(pool: Pool, limits: dict[str, float], runs: int, runner: Runner, in_full: bool) -> Verdict:
     with closing(runner.samples(pool.jobs(runs))) as samples:
         for sample in samples:
             pool.add(sample)
-            means = [(pool.mean_of(measure), limit) for measure, limit in limits.items()]
-            if may_give_up and any(
-                (pool.overloaded and mean.mean > _HOPELESS * limit) or (mean.interval(_SURE).low or 0) > limit
-                for mean, limit in means
-            ):
+            if not in_full and _is_plain(pool, limits):
                 break
     checks = {}
     for measure, limit in limits.items():
         value = pool.interval(measure)
         clear = abs(value.mean - limit) > value.half_width or not pool.design.is_random
-        checks[measure] = Check(limit, value, 1 - value.mean / limit, clear)
+        checks[measure] = Check(limit, value, 1 - value.mean / limit if limit else -float(value.mean > 0), clear)
     passes = not pool.overloaded and all(check.margin >= 0 for check in checks.values())
     return Verdict(passes, pool.overloaded, pool.runs, checks)
 

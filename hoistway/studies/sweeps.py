@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 import msgspec
 
+from hoistway.inputs.criteria import OVERALL_MEASURES
 from hoistway.inputs.dispatchers import DispatcherChoice
 from hoistway.inputs.errors import InputError, in_file, shown
 from hoistway.inputs.loading import ScenarioLike
@@ -19,14 +20,6 @@ from hoistway.studies.replication import Pool, runs_for
 from hoistway.studies.runner import Runner, Where
 
 MOST_DESIGNS = 10_000
-_TIMES = ("wait", "transit", "time_to_destination", "journey")
-COLUMNS = (
-    *(f"riders.{count}" for count in ("arrived", "delivered", "abandoned", "unserved")),
-    *(f"{time}.{figure}" for time in _TIMES for figure in ("mean", "p50", "p90", "p95", "max")),
-    *("waits_over.30", "waits_over.60", "waits_over.90", "worst_five_minutes.mean_wait"),
-    *(f"{level}.{figure}" for level in ("queue", "handling_capacity", "work.loading") for figure in ("mean", "max")),
-    *("work.starts", "work.stops", "work.distance", "work.energy_kwh"),
-)
 
 
 def sweep(
@@ -59,7 +52,7 @@ def sweep(
                         "seed": seed_of(design.seed, number),
                         "overloaded": sample.overloaded,
                     }
-                    yield setting | about | {column: sample.figures.get(column) for column in COLUMNS}
+                    yield setting | about | {column: sample.figures.get(column) for column in OVERALL_MEASURES}
 
     return rows()
 

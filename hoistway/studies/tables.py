@@ -1,9 +1,11 @@
 """What a study found, as words and tables that both a terminal and a report can show."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from hoistway.result import Result
 from hoistway.studies.comparison import Comparison
 from hoistway.studies.intervals import Interval
 from hoistway.studies.portfolio import Entry
@@ -15,16 +17,18 @@ HEADLINES = {
     "wait.p90": "90% wait",
     "wait.max": "Longest wait",
     "transit.mean": "Transit",
-    "time_to_destination.mean": "To destination",
+    "time_to_destination.mean": "Mean time to destination",
     "journey.mean": "Journey",
     "work.energy_kwh": "Energy, kWh",
 }
+_BREAKDOWNS = {"by_class": "Class", "by_building": "Building", "by_group": "Group, by leg"}
 _BUSY_ORDERS = (1, 5, 10, 20, 50)
 
 
 class Table(Struct, frozen=True):
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
+    words: bool = False  # Whether its cells are prose and not figures.
 
 
 class Answer(Struct, frozen=True):
@@ -39,6 +43,10 @@ Part = Answer | Table | str
 
 def label(measure: str) -> str:
     return HEADLINES.get(measure, measure)
+
+
+def unit(measure: str) -> str:
+    return " s" * bool(re.search(r"(wait|transit|time_to_destination|journey)\.(?!count)\w+$|mean_wait$", measure))
 
 
 def figure(value: float | None, sign: str = "") -> str:
@@ -61,17 +69,90 @@ def parts_of(found: Study | Comparison | Sizing | Capacity | list[Entry]) -> Ite
     return _sizing(found) if isinstance(found, Sizing) else _capacity(found)
 
 
+def result_answers(result: Result) -> Iterator[Answer]:
+    """Whether one run meets its criteria, and whether it is overloaded."""
+    parts = {measure.partition(".")[0] for measure in result.criteria if measure.startswith(("by_", "work."))}
+    figures = result.figures(parts if result.keeps_riders else ())
+    yield from _against(
+        result.criteria, {name: Interval(value, None, None, 1) for name, value in figures.items()}, result.overloaded
+    )
+    if result.keeps_riders and (overload := result.overload):
+        yield Answer(
+            f"The building is overloaded: riders for {overload.group} arriving from {result.clock(overload.at)}"
+            f" waited {overload.mean_wait:,.0f} s on average,"
+            f" and up to {overload.most_waiting:,} were waiting at once.",
+            False,
+        )
+    elif result.overloaded:
+        yield Answer("The building is overloaded.", False)
+
+
+def kept_up(result: Result) -> Iterator[Answer]:
+    counts = result.counts
+    lost = f" {counts.abandoned:,} gave up and {counts.unserved:,} were unserved." * (counts.delivered < counts.arrived)
+    if not result.overloaded:
+        yield Answer(
+            f"The lifts keep up with the demand, and deliver {counts.delivered:,} of {counts.arrived:,} riders.{lost}",
+            None if lost or not counts.arrived else True,
+        )
+
+
+def times_table(result: Result) -> Table:
+    measures = {
+        "Wait": result.wait,
+        "Transit": result.transit,
+        "Time to destination": result.time_to_destination,
+        "Journey": result.journey,
+    }
+    rows = [[name, *map(figure, (of.mean, of.p50, of.p90, of.p95, of.max))] for name, of in measures.items()]
+    return Table(["Seconds", "mean", "median", "90%", "95%", "longest"], rows)
+
+
+def breakdowns(result: Result) -> Iterator[Table]:
+    """Those with more than one part."""
+    if not result.keeps_riders:
+        return
+    sizes = len(result.riders.names["class"]), len(result.layout.buildings), len(result.groups)
+    for (part, title), size in zip(_BREAKDOWNS.items(), sizes, strict=True):
+        if size > 1:
+            rows = [
+                [
+                    name,
+                    f"{of.riders.arrived:,}",
+                    f"{of.riders.abandoned:,}",
+                    *map(figure, (of.wait.mean, of.wait.p90, of.time_to_destination.mean)),
+                ]
+                for name, of in getattr(result, part).items()
+            ]
+            yield Table([title, "riders", "gave up", "mean wait", "90% wait", "to destination"], rows)
+
+
+def _against(
+    criteria: Mapping[str, float], measures: Mapping[str, Interval], overloaded: bool, who: str = "The design"
+) -> Iterator[Answer]:
+    if criteria:
+        meets = not overloaded and all(
+            name in measures and measures[name].mean <= most for name, most in criteria.items()
+        )
+        details = "; ".join(
+            f"{label(name).lower()} {estimate(measures.get(name))}{unit(name)} against at most {most:g}{unit(name)}"
+            for name, most in criteria.items()
+        )
+        yield Answer(f"{who} {'meets' if meets else 'does not meet'} its criteria: {details}.", meets)
+
+
 def _study(study: Study) -> Iterator[Part]:
     riders, measures = study["riders.arrived"].mean, study.measures
     yield Answer(f"{study.name}: {study.replications:,} runs of about {riders:,.0f} riders, from seed {study.seed}")
     if study.warmup:
         yield f"Measures leave out a warm-up of {study.warmup}{'' if isinstance(study.warmup, str) else ' s'}."
     yield from _overload("The building", study)
+    yield from _against(study.criteria, measures, study.overloaded)
     columns = {"mean": "mean", "p50": "median", "p90": "90%", "p95": "95%", "max": "longest"}
     times = {"wait": "Wait", "transit": "Transit", "time_to_destination": "To destination", "journey": "Journey"}
     rows = [[name, *(estimate(measures.get(f"{key}.{column}")) for column in columns)] for key, name in times.items()]
     yield Table(["Seconds", *columns.values()], rows)
-    for part, title in (("by_class", "Class"), ("by_building", "Building"), ("by_group", "Group, by leg")):
+    for part, title in _BREAKDOWNS.items():
         names = [
             key[len(part) + 1 : -len(".wait.mean")]
             for key in measures
@@ -120,6 +201,7 @@ def _comparison(comparison: Comparison) -> Iterator[Part]:
             yield Answer(f"{name}: {said} {'with ' * bool(words)}{first}.")
     for name, study in comparison.studies.items():
         yield from _overload(name, study)
+        yield from _against(study.criteria, study.measures, study.overloaded, name)
     for name, study in others:
         changes = comparison.changes[name]
         rows = [

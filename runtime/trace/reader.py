@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from hoistway.runtime.message import Delivery
+from hoistway.runtime.message import Delivery, Message
 from hoistway.runtime.plain import Kinds, from_plain
 from hoistway.runtime.trace.format import FORMAT, VERSION, AnyNote, Line, SetupPart, TraceBegan, TraceEnded, zstd
 
@@ -74,14 +74,19 @@ class TraceReader:
         self.complete = self.ending is not None
 
     def delivery(self, line: Line) -> Delivery:
+        return Delivery(
+            line.seq or 0, line.now_us, line.sender, line.recipient, line.type, self.message(line), line.cause
+        )
+
+    def message(self, line: Line) -> Message:
         try:
-            message = self._decoders[line.type](line.payload)
+            message: Message = self._decoders[line.type](line.payload)
         except (KeyError, msgspec.ValidationError, UnicodeError):
             try:
                 message = from_plain(msgspec.json.decode(line.payload, type=dict), {})
             except (ValueError, RecursionError) as error:
                 raise ValueError(f"message {line.seq} is damaged: {error}") from None
-        return Delivery(line.seq or 0, line.now_us, line.sender, line.recipient, line.type, message, line.cause)
+        return message
 
     def note(self, line: Line) -> AnyNote:
         try:
