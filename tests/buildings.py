@@ -46,6 +46,9 @@ def random_operation(draw, dispatcher):
                 [commands.StartIndependentService(name, at=at), order, commands.ReturnToService(name, at=back)],
                 [commands.StartInspection(name, at=at), order, commands.ReturnToService(name, at=back)],
                 [commands.CloseStop(stop, at=at), commands.ReopenStop(stop, at=back)],
+                [commands.PressCarButton(name, order.stop, at=at)],
+                [commands.PressHallButton(min(cars[name]["serves"]), "up", name[0], at=at)],
+                [commands.PressHallButton(max(cars[name]["serves"]), "down", at=at)],
                 [commands.HoldDoors(name, draw.choice([0, 1, 20]), at=at)],
                 [
                     commands.ChangeCar(name, speed=1, capacity_kg=60, at=at),

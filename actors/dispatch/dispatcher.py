@@ -133,7 +133,7 @@ class Dispatcher(Tracker):
         if car.full:
             self._rescue(car)
             self._fell_behind(car)
-        else:
+        elif self.state.calls:
             for call, others in self._strategy.doubts(self._indexes[car.spec.name], self._free, self.clock.now_us):
                 self._move_if_better(call, others)
         if self.state.deferred:
@@ -259,6 +259,8 @@ class Dispatcher(Tracker):
 
     def _take_over(self, idle: CarView) -> bool:
         """Give an idle car the call that gains most by it, if any does."""
+        if not self.state.calls:
+            return False
         chosen, most, index = None, 0.0, self._indexes[idle.spec.name]
         for call in self._calls():
             gain, _ = self._gain(call, [index])

@@ -20,7 +20,7 @@ class EtdParameters(Parameters, frozen=True, kw_only=True):
     same_sweep: Amount = 1.5  # each call farther on,
     later_sweep: Amount = 4.0  # and each call after the car turns.
     crowding: Amount = 15.0  # The stops that it is worth to avoid filling a car.
-    late: Amount = 40.0  # Seconds with one car after which the oldest call may move.
+    late: Amount = 60.0  # Seconds with one car after which the oldest call may move.
     leaving_post: Amount = 3.0  # Seconds, for each rider a second at the stop that an idle car would leave.
 
 
