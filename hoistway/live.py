@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from hoistway.actors.car_state import FLYING, VISITING, CarState
-from hoistway.actors.layout import DOWN, UP, CarSpec, Layout
+from hoistway.actors.layout import DOWN, UP, CarSpec, Layout, stop_address
 from hoistway.actors.records import DELIVERED, NEVER, OUTCOMES, REASONS, RECORD, TRANSFERRED
 from hoistway.actors.stop import Stop
 from hoistway.runtime import to_seconds
@@ -40,6 +40,7 @@ class QueueNow(Struct, frozen=True):
     stranded: int
     up_lit: bool
     down_lit: bool
+    closed: bool = False
 
 
 class Outcome(Struct, frozen=True):
@@ -85,7 +86,8 @@ def queue_now(stop: Stop) -> QueueNow:
     for button in stop.state.buttons:
         waiting[button.direction] += sum(len(queue.riders) - queue.head for queue in button.queues)
         lit |= {button.direction} if button.lit else set()
-    return QueueNow(waiting[UP], waiting[DOWN], waiting[0], UP in lit, DOWN in lit)
+    closed = stop.name in map(stop_address, stop.state.conditions.closed)
+    return QueueNow(waiting[UP], waiting[DOWN], waiting[0], UP in lit, DOWN in lit, closed)
 
 
 class Followed:

@@ -13,6 +13,7 @@ from hoistway.actors.busy_period import BusyPeriod
 from hoistway.actors.car_state import CarState
 from hoistway.actors.routing import Router
 from hoistway.extras import MissingExtraError
+from hoistway.inputs.criteria import UNDELIVERED
 from hoistway.inputs.plan import Plan
 from hoistway.inputs.setup import portable
 from hoistway.inputs.times import clock_text
@@ -174,7 +175,8 @@ class Result:
     def figures(self, parts: Iterable[str] = ()) -> dict[str, float]:
         """The overall measures, and those of these breakdowns, by names such as "wait.mean"."""
         tree = structs.asdict(self.overall) | {part: getattr(self, part) for part in parts}
-        return dict(_leaves(msgspec.to_builtins(tree), ""))
+        lost = self.counts.arrived - self.counts.delivered
+        return dict(_leaves(msgspec.to_builtins(tree), "")) | {UNDELIVERED: lost / max(1, self.counts.arrived)}
 
     def _repr_html_(self) -> str | None:
         return as_html(self)

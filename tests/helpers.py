@@ -69,3 +69,11 @@ def mirror_of_nearest_car(call, cars, shaft=36.0):
         return distance + shaft / 2 if car.busy and car.heading == -call.direction else distance
 
     return {car.name: (metres(car) + 1e7 * shaft * car.full) / car.speed for car in cars if car.can_serve}
+
+
+def campus(**changes):
+    return {
+        "buildings": [{"name": name, "floors": 6} for name in "abc"],
+        "groups": [PLAIN | {"building": name} for name in "abc"],
+        "walks": [{"between": ["a", "b"], "time": 100}, {"between": ["b", "c"], "time": "1min"}],
+    } | changes

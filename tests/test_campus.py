@@ -6,15 +6,7 @@ from hypothesis import strategies as st
 
 import hoistway
 from hoistway import Arrival, open_trace
-from tests.helpers import PLAIN, Run, busy_row
-
-
-def campus(**changes):
-    return {
-        "buildings": [{"name": name, "floors": 6} for name in "abc"],
-        "groups": [PLAIN | {"building": name} for name in "abc"],
-        "walks": [{"between": ["a", "b"], "time": 100}, {"between": ["b", "c"], "time": "1min"}],
-    } | changes
+from tests.helpers import PLAIN, Run, busy_row, campus
 
 
 def test_a_rider_goes_down_walks_by_the_shortest_way_and_goes_up():

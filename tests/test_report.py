@@ -12,7 +12,7 @@ from hoistway import Arrival
 from hoistway.report import figures, to_html
 from hoistway.viewer.recording import Recording
 from tests.buildings import random_operation
-from tests.helpers import EXAMPLES, busy_traffic, plain
+from tests.helpers import EXAMPLES, busy_traffic, campus, plain
 
 
 def lead(html):
@@ -36,7 +36,8 @@ def test_an_overloaded_report_says_so_first_and_marks_open_busy_periods():
         "events": [{"at": 0, "type": "CloseStop", "stop": 5}],
     }
     html = to_html(hoistway.run(scenario, seed=7))
-    (criteria, overload, still_open, *_) = lead(html)
+    (criteria, overload, lost, still_open, *_) = lead(html)
+    assert "deliver only" in lost[1]
     assert (criteria[0], "does not meet its criteria" in criteria[1], "is overloaded" in overload[1]) == (
         "bad",
         True,
@@ -56,7 +57,7 @@ def test_a_run_with_little_to_show_still_has_a_report(scenario):
     [
         (["run", "--replications", "2"], "2 runs of about"),
         (["compare", "--dispatchers", "etd,sector", "--replications", "3"], "sector: journeys are .* longer"),
-        (["size", "--cars", "1..4", "--replications", "2"], "meet the criteria"),
+        (["size", "--cars", "1..4", "--replications", "2"], "that meet the criteria"),
     ],
 )
 def test_a_study_s_report_leads_with_its_answer_and_has_intervals(command, tmp_path, words, answer):
@@ -96,3 +97,10 @@ def test_a_recording_s_frames_are_what_the_live_building_showed(seed, tmp_path):
         for live, shown in zip(cars.values(), timeline.frame(now_us)["cars"].values(), strict=True):
             assert (shown.position, shown.doors, shown.mode) == (pytest.approx(live.position), live.doors, live.mode)
             assert shown.load_kg == pytest.approx(live.load_kg)
+
+
+def test_someone_who_sets_off_on_foot_is_not_left_waiting_in_the_picture(tmp_path):
+    hoistway.run(campus(), sources={"s": [Arrival(0, "a/0", "b/3")]}, trace=tmp_path / "t")
+    timeline = Recording(tmp_path / "t").timeline
+    for seconds, stops in ((50, []), (101, ["b/0"]), (500, [])):
+        assert [stop for stop, queue in timeline.frame(seconds * 10**6)["queues"].items() if queue["riders"]] == stops

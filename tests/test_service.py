@@ -331,7 +331,9 @@ async def test_sigterm_ends_runs_clients_and_workers():
                 children = [
                     await each.read_text() for each in await trio.Path(f"/proc/{process.pid}/task").glob("*/children")
                 ]
-                process.send_signal(signal.SIGTERM)
+                for _ in range(3):
+                    process.send_signal(signal.SIGTERM)
+                    await trio.sleep(0.001)
                 assert (await frames(socket))[-1]["status"] == "cancelled"
         assert (process.communicate(timeout=20)[1], process.returncode) == ("", 0)
     await deaf.aclose()

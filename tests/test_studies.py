@@ -192,3 +192,16 @@ def test_the_highest_demand_passes_and_a_little_more_does_not():
 def test_bad_options_get_status_2(command, words, complaint):
     done = command(words[0], EXAMPLES / "survey.toml", *words[1:])
     assert (done.returncode, complaint in done.stderr) == (2, True), done.stderr
+
+
+def test_a_design_does_not_pass_by_losing_its_riders():
+    hasty = FLOOD | {"classes": {"default": {"patience": 20}}}
+    choices = {"cars": 1, "capacities": np.array([50, 1000]), "replications": 2}
+    (nobody_fits, gives_up) = hoistway.size(hasty, {"wait.mean": 25}, **choices, exhaustive=True).tried
+    assert (nobody_fits.passes, gives_up.passes, gives_up.checks["wait.mean"].margin > 0) == (False, False, True)
+    assert hoistway.size(hasty, {"wait.mean": 25, "undelivered": 0.95}, **choices).smallest[0].capacity_kg == 1000
+
+
+def test_a_report_does_not_replace_the_saved_runs(command):
+    done = command("run", EXAMPLES / "survey.toml", "--replications", "2", "--save", "a", "--report", "a")
+    assert (done.returncode, "a file of its own" in done.stderr) == (2, True)

@@ -6,6 +6,7 @@ import signal
 import sys
 import warnings
 from importlib.metadata import version
+from types import FrameType
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -35,9 +36,15 @@ trace.app.command(serve.view)
 app.command(serve.serve)
 
 
+def _as_if_interrupted(_: int, frame: FrameType | None) -> None:
+    """Through trio's handler while it runs, which knows where it is safe to raise."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+
 def main() -> int:
     # Being told to stop is handled as Ctrl-C is, so that no half-written file is left behind.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _as_if_interrupted)
     warnings.showwarning = lambda message, *_, **__: say(message)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

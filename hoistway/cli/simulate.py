@@ -84,7 +84,7 @@ def run(
     scenario = scenarios[0]
     if any(option is not None for option in for_a_study.values()):
         _refuse(for_one_run, "replications")
-        with reporting(report, scenarios) as write, placing.where() as where:
+        with reporting(report, scenarios) as write, placing.where(report) as where:
             share = None if precision is None else _share(precision)
             study = replicate(
                 scenario,

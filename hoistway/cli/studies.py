@@ -16,7 +16,7 @@ import platformdirs
 from cyclopts import Parameter
 
 from hoistway.cli.terminal import printable, say, utf8_stdout
-from hoistway.inputs.criteria import limits_of
+from hoistway.inputs.criteria import UNDELIVERED, limits_of
 from hoistway.inputs.errors import InputError, in_file
 from hoistway.inputs.loading import files_named, load_scenario
 from hoistway.inputs.plan import make_plan
@@ -42,8 +42,10 @@ class Placing:
     """Keep finished runs in this file, and reuse any that are there."""
 
     @contextmanager
-    def where(self) -> Iterator[Where]:
+    def where(self, output: Path | None) -> Iterator[Where]:
         """Unless told where, runs are saved in the user's cache until the command has succeeded."""
+        if self.save and output and self.save.resolve() == output.resolve():
+            raise InputError(f"{output}: --save needs a file of its own")
         save, resumed = self.save or _scratch_store(), [0]
         with ExitStack() as stack:
             show = stack.enter_context(_progress_bar())
@@ -92,7 +94,7 @@ def compare(
     dispatchers
         With commas between, as in etd,lookahead,mine.py:choose.
     """
-    with reporting(report, scenarios) as write, placing.where() as where:
+    with reporting(report, scenarios) as write, placing.where(report) as where:
         names = [name.strip() for name in dispatchers.split(",")] if dispatchers else []
         found = comparison.compare(scenarios, names, replications=replications, seed=seed, **where)
         write(found)
@@ -128,7 +130,7 @@ def sweep(
     plan = make_plan(scenario)
     for notice in plan.notices:
         say(notice)
-    with placing.where() as where, replacing(output, plan.files) if output else utf8_stdout() as file:
+    with placing.where(output) as where, replacing(output, plan.files) if output else utf8_stdout() as file:
         for number, row in enumerate(sweeps.sweep(scenario, values, replications=replications, seed=seed, **where)):
             if not number:
                 print(*map(_cell, row), sep=",", file=file)
@@ -185,7 +187,7 @@ def size(
     if demand and (choices or group or exhaustive):
         raise InputError("--demand takes the design as it is, with no --cars, --speeds, --capacities or --group")
     found: sizing.Capacity | sizing.Sizing
-    with reporting(report, [scenario]) as write, placing.where() as where:
+    with reporting(report, [scenario]) as write, placing.where(report) as where:
         if demand:
             found = sizing.highest_demand(scenario, chosen, **common, **where)
         else:
@@ -200,8 +202,9 @@ def reporting(path: Path | None, scenarios: list[Path]) -> Iterator[Callable[[An
     if path is None:
         yield id
         return
-    from hoistway.report import to_html
+    from hoistway.report.document import check_name, to_html
 
+    check_name(path)
     inputs = [file for scenario in scenarios for file in (scenario, *files_named(load_scenario(scenario)))]
     with replacing(path, inputs) as file:
         yield lambda found: file.write(to_html(found))
@@ -209,12 +212,12 @@ def reporting(path: Path | None, scenarios: list[Path]) -> Iterator[Callable[[An
 
 def _criteria(preset: str | None, limits: list[str] | None) -> dict[str, float]:
     with in_file("--criteria"):
-        chosen = limits_of(preset) if preset else {}
+        chosen = {name: most for name, most in limits_of(preset).items() if name != UNDELIVERED} if preset else {}
     for limit in limits or ():
         measure, equals, most = limit.rpartition("=")
         with in_file(f"--max {limit}"):
-            if not equals:
-                raise ValueError("give a measure and its limit, as in wait.mean=25")
+            if not equals or sum(each.startswith(measure + "=") for each in limits or ()) > 1:
+                raise ValueError("give each measure once, with its limit, as in wait.mean=25")
             chosen[measure.strip()] = float(most[:-1]) / 100 if most.endswith("%") else parse_length(most)
     return chosen
 

@@ -110,7 +110,9 @@ def _busy_row(row: BusyPeriod) -> list[str]:
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> RenderableType:
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(headings):
-        grid.add_column(Text(printable(heading)), justify="right" if index else "left", overflow="fold")
+        grid.add_column(
+            Text("\n".join(map(printable, heading.split("\n")))), justify="right" if index else "left", overflow="fold"
+        )
     for row in rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))
     return Group(Text(), grid)

@@ -181,7 +181,8 @@ def _say_if_it_failed(trace: Trace) -> None:
 
 
 def _clock(trace: Trace, time: float) -> str:
-    return clock_text(int(time) + (parse_start(trace.scenario.start).seconds if trace.scenario.start else 0))
+    text = clock_text(int(time) + (parse_start(trace.scenario.start).seconds if trace.scenario.start else 0))
+    return text if text.count(":") > 1 else f"{text}:00"
 
 
 def _row(*cells: object) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from numbers import Real
 
 from hoistway.inputs.errors import unknown
 
@@ -15,7 +16,10 @@ CRITERIA = {
     "residential": {"wait.mean": 60.0, "time_to_destination.mean": 130.0},
 }
 _TIMES = ("wait", "transit", "time_to_destination", "journey")
+# Times leave out those who gave up or were unserved, so any criteria limit their share too, unless they say otherwise.
+UNDELIVERED, _MOST_UNDELIVERED = "undelivered", 0.01
 OVERALL_MEASURES = (
+    UNDELIVERED,
     *(f"riders.{count}" for count in ("arrived", "delivered", "abandoned", "unserved")),
     *(f"{time}.{figure}" for time in _TIMES for figure in ("mean", "p50", "p90", "p95", "max")),
     *("waits_over.30", "waits_over.60", "waits_over.90", "worst_five_minutes.mean_wait"),
@@ -28,10 +32,15 @@ def limits_of(criteria: Criteria) -> dict[str, float]:
     if isinstance(criteria, str):
         if criteria not in CRITERIA:
             raise unknown("preset", criteria, CRITERIA)
-        return dict(CRITERIA[criteria])
-    if not criteria or not all(0 <= limit < math.inf for limit in criteria.values()):
+        criteria = CRITERIA[criteria]
+    if not (criteria and isinstance(criteria, Mapping)) or not all(
+        isinstance(limit, Real) and 0 <= limit < math.inf for limit in criteria.values()
+    ):
         raise ValueError('give one or more limits of 0 or more, as in {"wait.mean": 25}')
     for measure in criteria:
         if measure not in OVERALL_MEASURES and not re.match(r"by_(class|group|building)\.", measure):
             raise unknown("measure", measure, OVERALL_MEASURES)
-    return {measure: float(limit) for measure, limit in criteria.items()}
+    limits = {measure: float(limit) for measure, limit in criteria.items()}
+    if not limits.keys() & {"riders.abandoned", "riders.unserved"}:
+        limits.setdefault(UNDELIVERED, _MOST_UNDELIVERED)
+    return limits

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from hoistway.inputs.errors import InputError
 from hoistway.output import replacing
 from hoistway.report import car_charts, rider_charts, study_charts
 from hoistway.report.inputs import input_parts
@@ -45,16 +46,17 @@ _CHARTS: dict[str, tuple[str, Callable[[Result], Figure]]] = {
 
 def figures(found: Found) -> dict[str, Figure]:
     """The report's charts by name, as matplotlib figures. A study's are of its `example` run, and one of its own."""
-    return _study_figures(found) | _run_figures(found if isinstance(found, Result) else found.example(), _CHARTS)
+    return _study_figures(found) | _run_figures(_run_of(found), _CHARTS)
 
 
 def write_report(found: Found, path: str | os.PathLike[str]) -> None:
+    check_name(Path(path))
     with replacing(Path(path)) as file:
         file.write(to_html(found))
 
 
 def to_html(found: Found) -> str:
-    result = found if isinstance(found, Result) else found.example()
+    result = _run_of(found)
     title = escape(str(result.scenario.get("name", result.name)))
     body = [f"<header><p>Lift traffic report</p><h1>{title}</h1></header>", _lead(found)]
     if found is not result:
@@ -79,6 +81,17 @@ def to_fragment(found: Found) -> str:
     charts = _run_figures(found, ["demand_and_waits"]) if isinstance(found, Result) else {}
     drawn = "".join(_chart(each, name) for name, each in charts.items())
     return f"{_style()}<div class=hoistway>{_lead(found)}{drawn}</div>"
+
+
+def _run_of(found: Found) -> Result:
+    if not isinstance(found, Found):
+        raise TypeError(f"a report is of a result, a study, a comparison or a sizing, not {type(found).__name__}")
+    return found if isinstance(found, Result) else found.example()
+
+
+def check_name(path: Path) -> None:
+    if path.suffix.lower() == ".pdf":
+        raise InputError(f"{path}: a report is HTML; open it in a browser, and print it to get a PDF")
 
 
 def _run_figures(result: Result, names: Iterable[str]) -> dict[str, Figure]:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from hoistway.report.style import BLUE, GREY, RED, canvas, legend, short
 from hoistway.studies import Capacity, Comparison, Interval, Sizing
 from hoistway.studies.sizing import Verdict
-from hoistway.studies.tables import label, unit
+from hoistway.studies.tables import label, unit, worth_showing
 
 _COMPARED = ("wait.mean", "transit.mean", "journey.mean")
 _MOST_CRITERIA = 3
@@ -39,7 +39,7 @@ def trials(found: Sizing | Capacity) -> Figure:
     points: Sequence[tuple[float, Verdict]] = (
         [(each.cars, each) for each in found.tried] if isinstance(found, Sizing) else list(found.tried.items())
     )
-    criteria = dict(list(found.criteria.items())[:_MOST_CRITERIA])
+    criteria = dict(list(worth_showing(found.criteria, [verdict for _, verdict in points]).items())[:_MOST_CRITERIA])
     figure, panels = canvas(3.0, 1, len(criteria))
     for axes, (measure, limit) in zip(panels, criteria.items(), strict=True):
         marks = _plot_trials(axes, points, measure, limit)
@@ -55,7 +55,7 @@ def _plot_trials(
     """A figure far over its limit is drawn at the top, so that it does not flatten the rest."""
     marks: dict[str, object] = {"limit": axes.axhline(limit, color="black", linestyle="--", linewidth=1)}
     top = 3 * limit or 1.0
-    for x, verdict in points:
+    for x, verdict in (point for point in points if measure in point[1].checks):
         value = verdict.checks[measure].value
         name, shape, colour = ("passes", "o", BLUE) if verdict.passes else ("fails", "x", RED)
         if value.mean > top:

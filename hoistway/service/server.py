@@ -53,6 +53,9 @@ async def serve(
         await hypercorn.trio.serve(service, config, shutdown_trigger=stopping.wait)
         stopped.set()
 
+    # These are what the receiver puts back, so a second signal cannot break into the shutdown.
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, signal.SIG_IGN)
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
         async with open_plain_nursery() as nursery:
             async with opening as service:

@@ -45,9 +45,11 @@ def compare(
     """Each scenario under each dispatcher, against the first. All take the first scenario's seed."""
     if isinstance(scenarios, Scenario | Mapping | str | os.PathLike):
         scenarios = [scenarios]
-    designs = _designs(scenarios, dispatchers, seed)
+    designs = _designs(scenarios, dispatchers.split(",") if isinstance(dispatchers, str) else dispatchers, seed)
     first, *others = pools = [Pool(design, designs[0].seed) for design in designs]
     count = runs_for(replications, *pools)
+    if count < 2 and any(design.is_random for design in designs):
+        raise InputError("replications: a comparison on random traffic needs at least 2")
     differences = [defaultdict[str, Mean](Mean) for _ in others]
     with Runner(**where) as runner:
         runner.expect(count * len(pools), count * sum(design.seconds for design in designs))

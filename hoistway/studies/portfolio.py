@@ -13,6 +13,7 @@ from hoistway.inputs.dispatchers import DispatcherChoice
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.loading import ScenarioLike
 from hoistway.inputs.plan import make_plan
+from hoistway.inputs.scenario import Scenario
 from hoistway.opening import need_an_end, open_plan
 from hoistway.result import Result
 from hoistway.runtime import SimulationError
@@ -40,7 +41,7 @@ def run_portfolio(
     """Entries as they finish. One that fails does not stop the rest."""
     places: dict[int, int] = {}
     jobs = []
-    for place, scenario in enumerate(scenarios):
+    for place, scenario in enumerate(_listed(scenarios)):
         try:
             design = Design.of(scenario, dispatcher, seed=seed)
         except InputError as error:
@@ -83,7 +84,7 @@ async def open_portfolio(
 
     async def all_of_them() -> None:
         async with send, open_plain_nursery(wait=True) as buildings:
-            for place, scenario in enumerate(scenarios):
+            for place, scenario in enumerate(_listed(scenarios)):
                 await places.acquire_on_behalf_of(place)
                 buildings.start_soon(one, place, scenario)
 
@@ -91,6 +92,10 @@ async def open_portfolio(
         async with open_plain_nursery() as nursery:
             nursery.start_soon(all_of_them)
             yield entries
+
+
+def _listed(scenarios: Iterable[ScenarioLike]) -> Iterable[ScenarioLike]:
+    return [scenarios] if isinstance(scenarios, str | dict | os.PathLike | Scenario) else scenarios
 
 
 def _name_of(scenario: ScenarioLike, place: int) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
+from numbers import Integral
 from typing import Unpack
 
 import numpy as np
@@ -133,7 +134,7 @@ def _with_zeros(mean: Mean, runs: int) -> Mean:
 
 def runs_for(replications: int, *pools: Pool) -> int:
     """Passenger lists alone give the same run every time."""
-    if not 1 <= replications <= MOST_REPLICATIONS:
+    if not isinstance(replications, Integral) or not 1 <= replications <= MOST_REPLICATIONS:
         raise InputError(f"replications: must be from 1 to {MOST_REPLICATIONS:,}, not {replications}")
     if replications == 1 or any(pool.design.is_random for pool in pools):
         return replications
@@ -155,8 +156,8 @@ def replicate(
 ) -> Study:
     """With `precision`, it stops early once the interval of `measure` is within that share of its mean."""
     design = Design.of(scenario, dispatcher, seed=seed)
-    if precision is not None and not 0 < precision < 1:
-        raise InputError(f"precision: is a share of the mean, between 0 and 1, not {precision}")
+    if precision is not None and not (isinstance(precision, float) and 0 < precision < 1):
+        raise InputError(f"precision: is a share of the mean, between 0 and 1, not {precision!r}")
     if replications is None:
         replications = USUAL_REPLICATIONS if precision is None else _MOST_FOR_PRECISION
     pool = Pool(design, design.seed)
@@ -202,4 +203,5 @@ def _warm_up(pool: Pool, runner: Runner) -> None:
     if (dropped := mser5(waits)) is None:
         pool.notices.append("the waits do not settle within the run, so warmup stays as given; try a longer duration")
     else:
-        pool.design = design.with_keys(warmup=float(round(arrived[dropped])) if dropped else 0.0)
+        pool.design = design.with_keys(warmup=(warmup := float(round(arrived[dropped])) if dropped else 0.0))
+        pool.notices.append(f"MSER-5 chose a warm-up of {warmup:g} s")

@@ -1,10 +1,10 @@
 """The smallest designs that meet some criteria, and the most demand that one design does."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import product
-from typing import Unpack
+from typing import Any, Unpack
 
 import msgspec
 import numpy as np
@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from hoistway.inputs.criteria import Criteria, limits_of
 from hoistway.inputs.dispatchers import DispatcherChoice
 from hoistway.inputs.errors import InputError, in_file
-from hoistway.inputs.loading import ScenarioLike
+from hoistway.inputs.loading import ScenarioLike, checked
 from hoistway.inputs.plan import Plan, make_plan
 from hoistway.inputs.setup import Drawn
 from hoistway.inputs.text import Names
@@ -101,10 +101,11 @@ def size(
     limits = _limits(criteria, plan)
     index = _group_to_size(plan, group)
     base, spec = msgspec.to_builtins(plan.scenario), plan.groups[index].cars[0]
-    axes = [
-        sorted(set(each))
-        for each in (cars or range(1, 25), speeds or [spec.motion.speed], capacities or [spec.capacity_kg])
-    ]
+    axes = (
+        _choices("cars", cars, range(1, 25)),
+        _choices("speeds", speeds, [spec.motion.speed]),
+        _choices("capacities", capacities, [spec.capacity_kg]),
+    )
     if (count := math.prod(map(len, axes))) > _MOST_CHOICES:
         raise InputError(f"size: that is {count:,} designs, and the limit is {_MOST_CHOICES:,}")
 
@@ -113,7 +114,7 @@ def size(
         if persons := base["groups"][index]["capacity_persons"]:  # A larger car has a larger floor.
             keys["capacity_persons"] = max(1, round(persons * capacity_kg / spec.capacity_kg))
         made = varied(base, {f"groups[{index}].{key}": value for key, value in keys.items()}, dispatcher)
-        return structs.replace(made, name=f"{cars} cars of {capacity_kg:g} kg at {speed:g} m/s")
+        return structs.replace(made, name=f"{cars} car{'s' * (cars > 1)} of {capacity_kg:g} kg at {speed:g} m/s")
 
     choices = list(product(*axes))
     extremes = [Pool(design(*choice), plan.scenario.seed) for choice in (choices[0], choices[-1])]
@@ -182,6 +183,13 @@ def highest_demand(
     ).about(most, base.seed)
 
 
+def _choices(name: str, given: Any, usual: Iterable[float]) -> list[float]:
+    with in_file(name):
+        values = np.atleast_1d(given).tolist()
+        numbers: Any = checked(values, list[int] if name == "cars" else list[float])
+        return sorted(set(numbers or usual))
+
+
 def _limits(criteria: Criteria | None, plan: Plan) -> dict[str, float]:
     with in_file("criteria"):
         return plan.criteria or limits_of("office") if criteria is None else limits_of(criteria)
@@ -216,9 +224,14 @@ def _next_to_try(tried: dict[int, Candidate], at_most: Array, runs: int, exhaust
     return next((place for place in _least_passing(tried, at_most) if tried[place].runs < runs), None)
 
 
+def _measurable(pool: Pool, limits: dict[str, float]) -> dict[str, float]:
+    """With nobody delivered, there are no times."""
+    return {name: limit for name, limit in limits.items() if name in pool.means or "wait.mean" in pool.means}
+
+
 def _is_plain(pool: Pool, limits: dict[str, float]) -> bool:
     """Whether more runs would hardly change the verdict."""
-    seen = [(pool.mean_of(measure).interval(_SURE), limit) for measure, limit in limits.items()]
+    seen = [(pool.mean_of(measure).interval(_SURE), limit) for measure, limit in _measurable(pool, limits).items()]
     if any((pool.overloaded and each.mean > _HOPELESS * limit) or (each.low or 0) > limit for each, limit in seen):
         return True
     return not pool.overloaded_runs and all(each.high is not None and each.high < limit for each, limit in seen)
@@ -231,11 +244,11 @@ def _judge(pool: Pool, limits: dict[str, float], runs: int, runner: Runner, in_f
             if not in_full and _is_plain(pool, limits):
                 break
     checks = {}
-    for measure, limit in limits.items():
+    for measure, limit in _measurable(pool, limits).items():
         value = pool.interval(measure)
         clear = abs(value.mean - limit) > value.half_width or not pool.design.is_random
         checks[measure] = Check(limit, value, 1 - value.mean / limit if limit else -float(value.mean > 0), clear)
-    passes = not pool.overloaded and all(check.margin >= 0 for check in checks.values())
+    passes = not pool.overloaded and len(checks) == len(limits) and all(check.margin >= 0 for check in checks.values())
     return Verdict(passes, pool.overloaded, pool.runs, checks)
 
 

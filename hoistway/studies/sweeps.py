@@ -3,7 +3,7 @@
 import copy
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from itertools import product
 from typing import Any, Unpack
 
@@ -33,7 +33,7 @@ def sweep(
 ) -> Iterator[dict[str, Any]]:
     """A row for each run, as it comes. `values` is by key, as in {"groups.cars": [4, 5]}. All are checked first."""
     base = msgspec.to_builtins(make_plan(scenario, None, None, seed=seed).scenario)
-    if any(isinstance(each, str) or not len(each) for each in values.values()):
+    if any(isinstance(each, str) or not (isinstance(each, Sized) and len(each)) for each in values.values()):
         raise InputError("sweep: each key needs a list of one or more values")
     if (count := math.prod(map(len, values.values()))) > MOST_DESIGNS:
         raise InputError(f"sweep: that is {count:,} combinations, and the limit is {MOST_DESIGNS:,}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from hoistway.inputs.criteria import UNDELIVERED
 from hoistway.result import Result
 from hoistway.studies.comparison import Comparison
 from hoistway.studies.intervals import Interval
@@ -42,7 +43,7 @@ Part = Answer | Table | str
 
 
 def label(measure: str) -> str:
-    return HEADLINES.get(measure, measure)
+    return "Not delivered" if measure == UNDELIVERED else HEADLINES.get(measure, measure)
 
 
 def unit(measure: str) -> str:
@@ -89,12 +90,11 @@ def result_answers(result: Result) -> Iterator[Answer]:
 
 def kept_up(result: Result) -> Iterator[Answer]:
     counts = result.counts
-    lost = f" {counts.abandoned:,} gave up and {counts.unserved:,} were unserved." * (counts.delivered < counts.arrived)
-    if not result.overloaded:
-        yield Answer(
-            f"The lifts keep up with the demand, and deliver {counts.delivered:,} of {counts.arrived:,} riders.{lost}",
-            None if lost or not counts.arrived else True,
-        )
+    if counts.delivered < counts.arrived:
+        lost = f"Gave up: {counts.abandoned:,}. Unserved: {counts.unserved:,}. The times leave them out."
+        yield Answer(f"The lifts deliver only {counts.delivered:,} of {counts.arrived:,} riders. {lost}", False)
+    elif counts.arrived and not result.overloaded:
+        yield Answer(f"The lifts keep up with the demand, and deliver all {counts.arrived:,} riders.", True)
 
 
 def times_table(result: Result) -> Table:
@@ -124,7 +124,17 @@ def breakdowns(result: Result) -> Iterator[Table]:
                 ]
                 for name, of in getattr(result, part).items()
             ]
-            yield Table([title, "riders", "gave up", "mean wait", "90% wait", "to destination"], rows)
+            yield Table(
+                [
+                    title,
+                    "trips begun" if part == "by_building" else "riders",
+                    "gave up",
+                    "mean wait",
+                    "90% wait",
+                    "to destination",
+                ],
+                rows,
+            )
 
 
 def _against(
@@ -135,8 +145,10 @@ def _against(
             name in measures and measures[name].mean <= most for name, most in criteria.items()
         )
         details = "; ".join(
-            f"{label(name).lower()} {estimate(measures.get(name))}{unit(name)} against at most {most:g}{unit(name)}"
+            f"{label(name).lower()} {_amount(name, measures.get(name))}{unit(name)}"
+            f" against at most {_limit(name, most)}"
             for name, most in criteria.items()
+            if name != UNDELIVERED or measures[name].mean or len(criteria) == 1
         )
         yield Answer(f"{who} {'meets' if meets else 'does not meet'} its criteria: {details}.", meets)
 
@@ -220,23 +232,32 @@ def _comparison(comparison: Comparison) -> Iterator[Part]:
 
 
 def _verdicts(first: Sequence[str], criteria: Mapping[str, float], rows: Sequence[tuple[list[str], Verdict]]) -> Table:
+    criteria = worth_showing(criteria, [verdict for _, verdict in rows])
+
     def cells(verdict: Verdict) -> list[str]:
         checks = verdict.checks.values()
-        close = (
-            ""
-            if (all if verdict.passes else any)(each.clear and (each.margin >= 0) == verdict.passes for each in checks)
-            else ", narrowly"
-        )
-        outcome = "overloaded" if verdict.overloaded else ("passes" if verdict.passes else "fails") + close
-        return [
-            *(estimate(each.value) for each in checks),
-            f"{min(each.margin for each in checks):+.0%}",
-            str(verdict.runs),
-            outcome,
-        ]
+        agree = [each.clear and (each.margin >= 0) == verdict.passes for each in checks]
+        doubt = "" if (all if verdict.passes else any)(agree) else ", not clearly"
+        outcome = "overloaded" if verdict.overloaded else ("passes" if verdict.passes else "fails") + doubt
+        values = [_amount(name, verdict.checks[name].value) if name in verdict.checks else "-" for name in criteria]
+        return [*values, f"{min((each.margin for each in checks), default=0):+.0%}", str(verdict.runs), outcome]
 
-    limits = [f"{label(measure)} ≤ {limit:g}" for measure, limit in criteria.items()]
+    limits = [f"{label(measure)} ≤ {_limit(measure, limit)}" for measure, limit in criteria.items()]
     return Table([*first, *limits, "margin", "runs", ""], [[*start, *cells(verdict)] for start, verdict in rows])
+
+
+def worth_showing(criteria: Mapping[str, float], verdicts: Sequence[Verdict]) -> dict[str, float]:
+    """The share not delivered is left out where it is always nothing."""
+    lost = any(each.checks[UNDELIVERED].value.mean for each in verdicts if UNDELIVERED in each.checks)
+    return {name: limit for name, limit in criteria.items() if name != UNDELIVERED or lost or len(criteria) == 1}
+
+
+def _amount(measure: str, value: Interval | None) -> str:
+    return f"{value.mean:.1%}" if value and measure == UNDELIVERED else estimate(value)
+
+
+def _limit(measure: str, limit: float) -> str:
+    return f"{100 * limit:g}%" if measure == UNDELIVERED else f"{limit:g}{unit(measure)}"
 
 
 def _sizing(sizing: Sizing) -> Iterator[Part]:
@@ -247,17 +268,15 @@ def _sizing(sizing: Sizing) -> Iterator[Part]:
     if sizing.smallest:
         least = sizing.smallest[0]
         design = f"{least.cars} car{'s' * (least.cars > 1)} of {least.capacity_kg:g} kg at {least.speed:g} m/s"
-        yield Answer(
-            f"{sizing.name}: {design} in {sizing.group} meet the criteria, the fewest among the choices.", True
-        )
+        yield Answer(f"{sizing.name}: the fewest that meet the criteria in {sizing.group}: {design}.", True)
         yield "The smallest designs that pass:"
         yield table(sizing.smallest)
     else:
         yield Answer(f"{sizing.name}: none of the {sizing.choices:,} designs meets the criteria.", False)
     if rest := [each for each in sizing.tried if each not in sizing.smallest]:
-        yield f"The others that were tried, of {sizing.choices:,} choices:"
+        yield f"{'The others' if sizing.smallest else 'Those'} that were tried, of {sizing.choices:,} choices:"
         yield table(rest)
-    yield f"Seed {sizing.seed}. Margin: the least share of a limit to spare. Narrowly: within the 95% interval."
+    yield f"Seed {sizing.seed}. Margin: the least share of a limit left. Not clearly: within the 95% interval."
 
 
 def _capacity(capacity: Capacity) -> Iterator[Part]:

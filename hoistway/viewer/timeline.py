@@ -49,6 +49,7 @@ class Timeline:
         self._numbers = {address: number for number, address in enumerate(self._planned)}
         self._specs = {address: [(0, car)] for address, car in self._planned.items()}
         self._moves: dict[str, list[_Move]] = {address: [] for address in self._planned}
+        self._closures: list[tuple[int, tuple[str, ...]]] = [(0, ())]
         self._rows: list[list[Any]] = []
         self._open: dict[int, list[Any]] = {}
         self._legs = np.zeros(0, _LEG)
@@ -70,7 +71,8 @@ class Timeline:
                     leg[_WAY] = self._way(rider.origin, rider.destination)
             case m.RiderArrived(rider) | WalkEnded(rider):
                 self._open.pop(rider.id, None)
-                self._leg_of(rider)
+                if self._layout.way_out(rider.origin, rider.destination) != rider.origin:  # Else they set off on foot.
+                    self._leg_of(rider)
             case m.RidersAlighted(_, stop, rides) if recipient == "recorder":
                 for ride in rides:
                     leg = self._leg_of(ride.rider)
@@ -81,6 +83,7 @@ class Timeline:
             case m.CarRetargeted(_, target) if self._moves[sender]:
                 self._moves[sender][-1].target = target
             case m.ConditionsChanged(conditions) if planned := self._planned.get(recipient):
+                self._closures.append((now_us, conditions.closed))
                 self._specs[recipient].append(
                     (now_us, next((car for car in conditions.cars if car.name == planned.name), planned))
                 )
@@ -99,11 +102,17 @@ class Timeline:
         legs = self._legs
         inside = legs[(legs["arrived"] <= now_us) & (legs["left"] > now_us)]
         waiting, aboard = inside[inside["boarded"] > now_us], inside[inside["boarded"] <= now_us]
-        queues = {}
+        queues, closed = {}, self._closures[bisect_right(self._closures, now_us, key=lambda each: each[0]) - 1][1]
         for number, stop in enumerate(self._layout.names):
             here = waiting[waiting["stop"] == number]
             up, down = (int((here["way"] == way).sum()) for way in (UP, DOWN))
-            queues[stop] = {"up": up, "down": down, "stranded": 0, "riders": here["rider"][:_RIDERS_SHOWN].tolist()}
+            queues[stop] = {
+                "up": up,
+                "down": down,
+                "stranded": 0,
+                "closed": stop in closed,
+                "riders": here["rider"][:_RIDERS_SHOWN].tolist(),
+            }
         cars = {
             car.name: self._car(address, aboard[aboard["car"] == self._numbers[address]], now_us)
             for address, car in self._planned.items()

@@ -49,10 +49,10 @@ export class Building {
     stops.forEach((stop, level) => {
       const y = this.y(level) + this.storey / 2;
       add(svg, "line", { class: "floor", x1: 4, x2: width - 4, y1: y + this.storey / 2, y2: y + this.storey / 2 });
-      add(svg, "text", { class: "stop", x: names - 8, y }, shorten(stop, 14));
+      const label = add(svg, "text", { class: "stop", x: names - 8, y }, shorten(stop, 14));
       const up = add(svg, "text", { class: "count up", x: names, y });
       const down = add(svg, "text", { class: "count down", x: names + 38, y });
-      this.stops.set(stop, { up, down, y, queue: add(svg, "g"), dots: new Map() });
+      this.stops.set(stop, { label, up, down, y, queue: add(svg, "g"), dots: new Map() });
     });
     shafts.forEach((shaft, number) => {
       const group = groups.indexOf(shaft.group);
@@ -115,7 +115,8 @@ export class Building {
     label.textContent = now.mode === "normal" ? `${arrow}${now.riders.length || ""}` : "×";
   }
 
-  showQueue({ up, down, y, queue, dots }, now) {
+  showQueue({ label, up, down, y, queue, dots }, now) {
+    label.classList.toggle("closed", now.closed);
     up.textContent = now.up ? `▲${now.up}` : "";
     down.textContent = now.down ? `▼${now.down}` : "";
     const riders = now.riders ?? [...Array(Math.min(RIDERS_SHOWN, now.up + now.down + now.stranded)).keys()];

@@ -67,7 +67,7 @@ export async function watchLive({ examples }) {
   onSubmit("unlock", start);
   onSubmit("add", async () => {
     const { rider, outcome } = await post("riders", { origin: byId("origin").value, destination: byId("destination").value });
-    byId("said").textContent = outcome ? `Rider ${rider} is ${outcome.outcome}: ${outcome.reason}.` : `Rider ${rider} has arrived.`;
+    byId("said").textContent = outcome ? `Rider ${rider} is ${outcome.outcome}: ${outcome.reason.replace("_", " ")}.` : `Rider ${rider} has arrived.`;
   });
   onSubmit("service", () => post("commands", { type: inService() ? "TakeOutOfService" : "ReturnToService", car: byId("car").value }));
   byId("play").onclick = () => run && setClock({ paused: !run.paused }).catch(complain);
