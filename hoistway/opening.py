@@ -150,7 +150,7 @@ def _record(
         raise InputError(f"{path}: a trace is compressed with zstd, so end its name in .zst")
     file = stack.enter_context(open_stream(path, inputs))
     writer = TraceWriter(file, path.suffix.lower() == ".zst", runtime, header, start.encode(), SIMPLE)
-    stack.callback(lambda: writer.end(simulation.finished))
+    stack.push(lambda raised, *_: writer.end(simulation.finished, cut_off=raised is not None))
     cast.answered = writer.answered
     for name, actor in runtime.actors.items():
         if name not in cast.actors:

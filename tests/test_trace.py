@@ -187,6 +187,7 @@ def test_a_full_disk_is_one_message(command):
         (lambda data: data.replace(b'"version":1', b'"version":2'), "has format 2, and this release reads up to 1"),
         (lambda data: data.replace(b'{"seq":9,', b'{"seq":9;'), r"line \d+ is damaged"),
         (lambda data: data.replace(b'"part":"', b'"part":"AAAA'), "not a Hoistway snapshot"),
+        (lambda data: data.replace(b'{"seq":9,', b'{"seq":9999999999999999999999,'), r"line \d+ is damaged"),
         (lambda data: b"\x28\xb5\x2f\xfd" + data, "compression is damaged"),
     ],
 )

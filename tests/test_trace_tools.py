@@ -158,3 +158,11 @@ def test_the_commands(command):
     assert "did you mean 'CallMade'" in command("trace", "show", "t.zst", "--type", "CalMade").stderr
     assert command("trace", "show", "t.zst", "--from", "soon").returncode == 2
     assert command("trace", "replay", "t.zst").returncode == 0
+
+
+def test_a_story_that_names_no_such_stop_is_an_input_error(record):
+    trace = edited(
+        record(plain(), sources=TWO), lambda row, rows: row("RidersBoarded")["payload"]["riders"][0].update(origin="x")
+    )
+    with pytest.raises(hoistway.InputError, match="does not fit the building"):
+        trace.story(1)

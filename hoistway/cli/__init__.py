@@ -10,11 +10,9 @@ from types import FrameType
 
 from cyclopts import App, CycloptsError, Parameter
 
-from hoistway.cli import serve, simulate, studies, trace
 from hoistway.cli.terminal import say
 from hoistway.extras import MissingExtraError
 from hoistway.inputs.errors import InputError
-from hoistway.runtime import SimulationError
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 
@@ -22,18 +20,22 @@ app = App(
     name="hoistway",
     help="Simulate lift traffic.",
     version=lambda: version("hoistway"),
+    help_format="plaintext",
     default_parameter=Parameter(negative=()),
 )
-app.command(simulate.run)
-app.command(studies.compare)
-app.command(studies.size)
-app.command(studies.sweep)
-app.command(simulate.write_traffic, name="traffic")
-app.command(simulate.init)
-app.command(simulate.schema)
-app.command(trace.app)
-trace.app.command(serve.view)
-app.command(serve.serve)
+# By name, so that each is imported only when it is used.
+for name, target, summary in (
+    ("run", "simulate:run", "Simulate a building, and print its waits, journeys and busy periods."),
+    ("compare", "studies:compare", "Compare designs or dispatchers on the same riders."),
+    ("size", "studies:size", "List the smallest designs that meet some criteria."),
+    ("sweep", "studies:sweep", "Run every combination of some keys' values, to a CSV file."),
+    ("traffic", "simulate:write_traffic", "Write a scenario's traffic as a passenger list."),
+    ("init", "simulate:init", "Write a commented scenario to start from."),
+    ("schema", "simulate:schema", "Print the JSON Schema of a scenario."),
+    ("trace", "trace:app", "Look into a run that was recorded with --trace."),
+    ("serve", "serve:serve", "Run simulations over HTTP and WebSocket."),
+):
+    app.command(f"hoistway.cli.{target}", name=name, help=summary)
 
 
 def _as_if_interrupted(_: int, frame: FrameType | None) -> None:
@@ -62,7 +64,11 @@ def main() -> int:
         # The reader has gone, as with `| head`. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _FAILED
-    except (SimulationError, OSError, MissingExtraError) as error:
+    except Exception as error:
+        from hoistway.runtime import SimulationError  # Late, or --help would wait for trio.
+
+        if not isinstance(error, SimulationError | OSError | MissingExtraError):
+            raise
         for delivery in getattr(error, "recent", ()):
             say(delivery)
         say(error)

@@ -9,6 +9,7 @@ import msgspec
 from cyclopts import App, Parameter, validators
 
 from hoistway.cli.filters import Choosing
+from hoistway.cli.serve import view
 from hoistway.cli.terminal import printable, say, utf8_stdout
 from hoistway.inputs.times import clock_text, parse_start
 from hoistway.runtime import Delivery
@@ -21,6 +22,7 @@ Count = Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10**12))
 _ALL = Choosing()
 
 app = App(name="trace", help="Look into a run that was recorded with --trace.")
+app.command(view)
 
 
 @app.command

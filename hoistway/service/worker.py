@@ -6,7 +6,9 @@ import sys
 import threading
 from queue import SimpleQueue
 
-from hoistway import InputError, SimulationError, run
+from hoistway.inputs.errors import InputError
+from hoistway.opening import run
+from hoistway.runtime import SimulationError
 
 
 def main() -> None:

@@ -59,7 +59,10 @@ def story(reader: TraceReader, rider: int) -> list[Event]:
     teller, mentions = _Teller(Snapshot.decode(reader.setup()).setup, rider), Filter(riders=[rider]).keeps
     for line in reader.lines():
         if line.seq is not None and (line.type in _AROUND or mentions(line)):
-            teller.hear(reader.delivery(line))
+            try:
+                teller.hear(reader.delivery(line))
+            except (KeyError, StopIteration):
+                raise ValueError(f"message {line.seq} does not fit the building") from None
         if teller.over:
             break
     else:

@@ -4,10 +4,10 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Raw, Struct, structs
+from msgspec import Meta, Raw, Struct, structs
 
 from hoistway.runtime.clock import to_seconds
 from hoistway.runtime.message import Delivery, Message, tag_of
@@ -22,18 +22,19 @@ __all__ = ["zstd"]
 
 FORMAT = "hoistway-trace"
 VERSION = 1
+Whole = Annotated[int, Meta(ge=0, le=2**62)]
 
 
 class Line(Struct, frozen=True, gc=False, rename={"now_us": "time_us"}):
     """A line whose payload has not been parsed."""
 
-    seq: int | None
-    now_us: int
+    seq: Whole | None
+    now_us: Whole
     sender: str
     recipient: str
     type: str
     payload: Raw
-    cause: int | None
+    cause: Whole | None
 
 
 class Filter(Struct, frozen=True, omit_defaults=True):

@@ -74,9 +74,9 @@ class TraceWriter:
         self._file.write(self._compressor.compress(data, mode=1) if self._compressor else data)
         self._file.flush()
 
-    def end(self, finished: bool) -> None:
+    def end(self, finished: bool, cut_off: bool) -> None:
         runtime = self._runtime
-        settled = not (runtime.failure or runtime.post.turns or runtime.post.settling)
+        settled = not (cut_off or runtime.failure or runtime.post.turns or runtime.post.settling)
         self._note(
             TraceEnded(runtime.seq, settled, settled and finished, str(runtime.failure) if runtime.failure else None)
         )
