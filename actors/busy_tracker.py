@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct, structs
 
 Key = str | int
+_DAWN, _DUSK = -math.inf, math.inf
 
 
 class Target(Struct, frozen=True):
@@ -110,7 +111,7 @@ class BusyPeriods:
     def track(self, station: Key, rider_class: Key, change: int, time: float) -> bool:
         """Count one population delta. Returns whether anything now waits for a commit."""
         if time != self.time:
-            if self._exits or self._overdrawn or not -math.inf < self.time < time < math.inf:
+            if self._exits or self._overdrawn or not _DAWN < self.time < time < _DUSK:
                 self.commit(time)
             self.time = time
         try:

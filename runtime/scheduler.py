@@ -213,9 +213,12 @@ class Runtime:
                         continue
                 elif settling or (closing and clock.now_us != until_us):
                     asked = settling or closing
-                    route = min(asked, key=_RANK) if len(asked) > 1 else next(iter(asked))
-                    cause = asked.pop(route)
-                    route.put(_SETTLED)
+                    if len(asked) == 1:
+                        route, cause = asked.popitem()
+                    else:
+                        cause = asked.pop(route := min(asked, key=_RANK))
+                    put = route.put
+                    put(_SETTLED)
                 elif timers and timers[0][0] <= last_us:
                     due_us, timer, route, message, cause = heappop(timers)
                     if timer in cancelled:

@@ -35,11 +35,11 @@ class Demand(Struct):
         self.boarded[stop] += weight
         if heading == UP:
             self.upward[stop] += weight
+        lit, remembered = len(buttons), _RIDERS_REMEMBERED + riders
         if (self.lobby - stop) * heading > 0:
-            elsewhere = len(buttons) - (self.lobby in buttons)
-            self.homing += (riders - elsewhere - riders * self.homing) / (_RIDERS_REMEMBERED + riders)
+            self.homing += (riders - (lit - (self.lobby in buttons)) - riders * self.homing) / remembered
         new_stops, reach = self.new_stops, self.reach
-        new_stops[heading] += (len(buttons) - riders * new_stops[heading]) / (_RIDERS_REMEMBERED + riders)
+        new_stops[heading] += (lit - riders * new_stops[heading]) / remembered
         ahead = self.terminals[heading] - stop
         for button in buttons:
             reach[heading] += ((button - stop) / ahead - reach[heading]) / _RIDERS_REMEMBERED

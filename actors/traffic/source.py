@@ -43,7 +43,6 @@ class SourceState(Struct):
     upcoming: Arrival | None = None
     due_us: int = 0
     timer: int = 0
-    last_rider: int = 0
     drawn: int = 0
 
 
@@ -70,11 +69,11 @@ class TrafficSource(Actor):
         if drawn is None:
             return
         state.drawn += 1
-        if isinstance(drawn, Arrival):
+        if type(drawn) is Arrival:
             state.due_us = round(drawn.time * US_PER_S)
             if state.due_us < self._end_us:
                 state.upcoming, state.timer = drawn, self.at_us(state.due_us, _RIDER_DUE)
-        elif (due_us := self.clock.now_us + to_us(drawn.seconds)) < self._end_us:
+        elif isinstance(drawn, Later) and (due_us := self.clock.now_us + to_us(drawn.seconds)) < self._end_us:
             state.timer = self.at_us(due_us, SourceWoken())
 
     @on(EndTraffic)
@@ -85,7 +84,7 @@ class TrafficSource(Actor):
     @on(RiderDue, InstantSettled)
     def send_due_rider(self, message: RiderDue | InstantSettled) -> None:
         """Riders enter a settled building one by one, so it makes no difference how they are split into sources."""
-        if isinstance(message, RiderDue) and not self.is_settled():
+        if not self.is_settled() and isinstance(message, RiderDue):
             self.notify_when_settled()
         elif self.state.upcoming and self.state.due_us == self.clock.now_us:
             self._send_rider(self.state.upcoming)
@@ -96,7 +95,7 @@ class TrafficSource(Actor):
         self._send_rider(spawn.arrival)
 
     def _send_rider(self, trip: Arrival) -> None:
-        serial = self.state.last_rider = self.next_serial("rider")
+        serial = self.next_serial("rider")
         assert trip.weight is not None
         rider = Rider(
             serial, trip.rider_class, trip.origin, trip.destination, trip.destination, trip.weight, self.clock.now_us
