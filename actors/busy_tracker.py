@@ -7,11 +7,12 @@ falls below n (Daduna, J. ACM 35(3), 1988).
 import copy
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 Key = str | int
-_DAWN, _DUSK = -math.inf, math.inf
+_DUSK = math.inf
 
 
 class Target(Struct, frozen=True):
@@ -32,7 +33,8 @@ class Measured(Struct, frozen=True):
     open_for: float | None
 
 
-class Level(Struct, gc=False):
+@dataclass(slots=True)
+class Level:
     """One order of one target."""
 
     start: float = 0
@@ -43,12 +45,13 @@ class Level(Struct, gc=False):
     time_in_dropped: float = 0
 
 
-class Tally(Struct):
+@dataclass(slots=True)
+class Tally:
     """One target. The first `open` of its levels have a period in progress."""
 
     population: int = 0
     open: int = 0
-    levels: list[Level] = []
+    levels: list[Level] = field(default_factory=list)
 
 
 class Tracked(Struct):
@@ -111,30 +114,28 @@ class BusyPeriods:
     def track(self, station: Key, rider_class: Key, change: int, time: float) -> bool:
         """Count one population delta. Returns whether anything now waits for a commit."""
         if time != self.time:
-            if self._exits or self._overdrawn or not _DAWN < self.time < time < _DUSK:
+            if self._exits or self._overdrawn or not self.time < time < _DUSK:
                 self.commit(time)
             self.time = time
         try:
             cell = self._cells[station][rider_class]
         except KeyError:
             cell = self._new_cell(station, rider_class)
+            if self._since == -math.inf:
+                self.commit(time)
         cell.population += change
         if cell.population < 0:
             self._overdrawn.append(cell)
-        orders = self.orders
         for tally in cell.tallies:
             population = tally.population = tally.population + change
-            opened = tally.open
-            if population < opened:
+            if population < tally.open:
                 self._exits.append(tally)
-            elif opened < orders:
-                levels = tally.levels
-                while opened < population and opened < orders:
-                    if opened == len(levels):
-                        levels.append(Level())
-                    levels[opened].start = time
-                    opened += 1
-                tally.open = opened
+            while tally.open < population and tally.open < self.orders:
+                try:
+                    tally.levels[tally.open].start = time
+                except IndexError:
+                    tally.levels.append(Level(time))
+                tally.open += 1
         return bool(self._exits or self._overdrawn)
 
     def commit(self, time: float | None = None) -> None:
@@ -160,7 +161,7 @@ class BusyPeriods:
         self._exits.clear()
         if time is not None:
             self.time = time
-            if now == -math.inf:
+            if self._since == -math.inf:
                 self._since = time
 
     def reset(self, time: float | None = None) -> None:
@@ -182,7 +183,8 @@ class BusyPeriods:
         """For a new tracker with the same targets."""
         self.time, self._since = tracked.time, tracked.since
         for name, tally in self._tallies.items():
-            tally.population, tally.open, tally.levels = structs.astuple(tracked.tallies[name])
+            saved = tracked.tallies[name]
+            tally.population, tally.open, tally.levels = saved.population, saved.open, saved.levels
         self._exits = [tally for tally in self._tallies.values() if tally.population < tally.open]
         for station, rider_class, population in tracked.populations:
             self._new_cell(station, rider_class).population = population

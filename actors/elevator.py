@@ -20,6 +20,7 @@ from hoistway.actors.messages import (
     Park,
     Reserve,
     Ride,
+    Rider,
     RidersAlighted,
     RidersBoarded,
     RiderSteppedOut,
@@ -231,7 +232,6 @@ class Elevator(Actor):
     def take_in(self, boarded: RidersBoarded) -> None:
         state, number, now_us = self.state, self._layout.number, self.clock.now_us
         opened_us, weight, buttons = state.since_us, 0.0, []
-        classes: dict[str, int] = {}
         for rider in boarded.riders:
             served_us = opened_us if opened_us > rider.arrived_us else rider.arrived_us
             ride = Ride(rider, served_us, now_us, boarded.space, boarded.transfer_us)
@@ -243,10 +243,8 @@ class Elevator(Actor):
                 state.car_calls |= 1 << destination
                 buttons.append(rider.destination)
             weight += rider.weight
-            classes[rider.rider_class] = classes.get(rider.rider_class, 0) + 1
-        if self.subscribers[PopulationChanged]:
-            for rider_class in classes:
-                self.publish(PopulationChanged(self.name, rider_class, classes[rider_class], boarded.station))
+        if PopulationChanged in self.topics:
+            self._count(boarded.riders, 1, boarded.station)
         state.heading = UP if destination > state.at else DOWN
         state.parking = None
         state.add_load(len(boarded.riders), len(boarded.riders) * boarded.space, weight)
@@ -254,20 +252,27 @@ class Elevator(Actor):
 
     @on(RidersAlighted)
     def let_out(self, alighted: RidersAlighted) -> None:
-        weight = places = 0.0
-        classes: dict[str, int] = {}
+        weight, places, riders = 0.0, 0.0, []
         self.publish(alighted)
         for ride in alighted.rides:
-            rider = ride.rider
+            riders.append(rider := ride.rider)
             weight += rider.weight
             places += ride.space
-            classes[rider.rider_class] = classes.get(rider.rider_class, 0) - 1
             if rider.bound_for != alighted.stop:
                 self.send(self._layout.addresses[alighted.stop], RiderSteppedOut(rider))
-        if self.subscribers[PopulationChanged]:
-            for rider_class in classes:
-                self.publish(PopulationChanged(self.name, rider_class, classes[rider_class]))
-        self.state.add_load(-len(alighted.rides), -places, -weight)
+        if PopulationChanged in self.topics:
+            self._count(riders, -1, None)
+        self.state.add_load(-len(riders), -places, -weight)
+
+    def _count(self, riders: list[Rider], sign: int, source: str | None) -> None:
+        if len(riders) == 1:
+            self.publish(PopulationChanged(self.name, riders[0].rider_class, sign, source))
+            return
+        classes: dict[str, int] = {}
+        for rider in riders:
+            classes[rider.rider_class] = classes.get(rider.rider_class, 0) + sign
+        for rider_class, change in classes.items():
+            self.publish(PopulationChanged(self.name, rider_class, change, source))
 
     # Commands
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 from hoistway.runtime import to_us
 
 Cell = TypeVar("Cell")
+_FEW_STOPS = 64
 
 
 class Motion(Struct, frozen=True):
@@ -81,7 +82,7 @@ class Motion(Struct, frozen=True):
 
 
 class _Rows(dict[int, list[Cell]]):
-    """A table from stop to stop. A row is filled when first read, so a tall building pays only for those it uses."""
+    """A row is filled when first read, so a tall building pays only for those it uses."""
 
     def __init__(self, positions: tuple[float, ...], of_rise: Callable[[float], Cell]) -> None:
         self._positions = positions
@@ -93,14 +94,20 @@ class _Rows(dict[int, list[Cell]]):
         return row
 
 
+def _table(positions: tuple[float, ...], of_rise: Callable[[float], Cell]) -> list[list[Cell]] | _Rows[Cell]:
+    """From stop to stop. A small one is filled at once, as a list is the quicker to read."""
+    rows = _Rows(positions, of_rise)
+    return [rows[origin] for origin in range(len(positions))] if len(positions) <= _FEW_STOPS else rows
+
+
 class Flights:
     """One drive's flights between every two stops, which are numbered from the lowest."""
 
     def __init__(self, positions: tuple[float, ...], motion: Motion) -> None:
-        self.seconds = _Rows(positions, lambda rise: motion.flight_time(abs(rise)))
-        self.us = _Rows(positions, lambda rise: max(1, to_us(motion.flight_time(abs(rise)))))
+        self.seconds = _table(positions, lambda rise: motion.flight_time(abs(rise)))
+        self.us = _table(positions, lambda rise: max(1, to_us(motion.flight_time(abs(rise)))))
         # Negative below the origin, so that each row is sorted.
-        self._commit_us = _Rows(positions, lambda rise: to_us(math.copysign(motion.commit_time(abs(rise)), rise)))
+        self._commit_us = _table(positions, lambda rise: to_us(math.copysign(motion.commit_time(abs(rise)), rise)))
 
     def nearest_stoppable(self, origin: int, target: int, elapsed_us: int) -> int | None:
         """The first stop that a car in flight can still choose, or None once it is committed to its target."""

@@ -63,7 +63,7 @@ class Stop(Hall):
                     self.publish(RiderUnserved(rider, reason))
                     return
                 place = self._place(None, rider.bound_for, traits)
-        if self.subscribers[PopulationChanged]:
+        if PopulationChanged in self.topics:
             self.publish(PopulationChanged(place[0].station, rider.rider_class, 1))
         self._join(rider, place)
 

@@ -1,7 +1,7 @@
 """What the author of an actor uses: handlers, sending, timers, topics and the settled notice."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sized
+from collections.abc import Callable, Container, Iterator
 from heapq import heappush
 from typing import Any, ClassVar, TypeVar
 
@@ -11,11 +11,11 @@ from hoistway.runtime.clock import US_PER_S, Clock, to_seconds
 from hoistway.runtime.errors import SnapshotError
 from hoistway.runtime.hosting import sleep, wake
 from hoistway.runtime.message import InstantSettled, Message, Woken
-from hoistway.runtime.post import Handler, Post
+from hoistway.runtime.post import Handler, Post, Turn
 
 # All that an actor can do to a simulation.
 ACTIONS = ("send", "publish", "at_us", "cancel", "notify_when_settled", "next_serial")
-_GIVEN = ("name", "clock", "subscribers", *ACTIONS)
+_GIVEN = ("name", "clock", "topics", *ACTIONS)
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -60,13 +60,13 @@ class Actor:
     _handlers: ClassVar[dict[type[Message], tuple[str, bool]]] = {}
     name: str
     clock: Clock
-    subscribers: Mapping[type[Message], Sized]  # Empty for a type of fact that is not worth building.
+    topics: Container[type[Message]]  # The types of fact that have a subscriber, and so are worth building.
 
-    def attach(self, name: str, clock: Clock, post: Post) -> None:
+    def attach(self, name: str, post: Post) -> None:
         """Called by `Runtime.add`."""
         self.name = name
-        self.clock = clock
-        self.subscribers = post.topics
+        self.clock = post.clock
+        self.topics = post.topics
         self._post = post
 
     def saved_state(self) -> Struct | None:
@@ -107,15 +107,15 @@ class Actor:
             raise post.undeliverable(self.name, to, type(message)) from None
         put = route.put
         put(message)
-        post.turns.append((route, 0, post.current))
+        post.turns.append(route if route.direct else Turn(route, 0, post.current))
 
     def publish(self, message: Message) -> None:
         """Send a fact to every subscriber of its type, in the order that they were added."""
         post = self._post
-        for route in post.topics[type(message)]:
+        for route in post.topics.get(type(message), ()):
             put = route.put
             put(message)
-            post.turns.append((route, 0, post.current))
+            post.turns.append(route if route.direct else Turn(route, 0, post.current))
 
     def after(self, seconds: float, message: Message, to: str | None = None) -> int:
         """Set a timer that delivers a message, to this actor unless told otherwise. Returns what `cancel` takes."""
@@ -128,12 +128,12 @@ class Actor:
             route = post.routes[to or self.name][type(message)]
         except KeyError:
             raise post.undeliverable(self.name, to or self.name, type(message)) from None
-        timer = next(post.timer_ids)
-        if due_us > self.clock.now_us:
+        timer = post.last_timer = post.last_timer + 1
+        if due_us > post.clock.now_us:
             heappush(post.timers, (due_us, timer, route, message, post.current))
         elif due_us == self.clock.now_us:
             route.put(message)
-            post.turns.append((route, timer, post.current))
+            post.turns.append(Turn(route, timer, post.current))
         else:
             raise ValueError(f"a timer for {to_seconds(due_us)} s is in the past")
         return timer

@@ -14,7 +14,7 @@ from hoistway.runtime.message import Delivery, Message, Woken
 from hoistway.runtime.post import Route
 
 Outcome = TypeVar("Outcome")
-Turn = tuple[Route, Message, Exception | None]
+_Ended = tuple[Route, Message, Exception | None]
 
 
 class _Handling:
@@ -46,12 +46,12 @@ class Host:
         self._inbox, self._show, self._nursery = inbox, show, nursery
         self._answer_time, self._bridged = answer_time, bridged
         self._give_turn, self._turns = trio.open_memory_channel[tuple[Route, Delivery]](1)
-        self._end_turn, self._ended = trio.open_memory_channel[Turn](1)
+        self._end_turn, self._ended = trio.open_memory_channel[_Ended](1)
 
     def begin_turn(self, route: Route, cause: Delivery) -> None:
         self._give_turn.send_nowait((route, cause))
 
-    async def turn_ended(self) -> Turn:
+    async def turn_ended(self) -> _Ended:
         try:
             return await self._ended.receive()
         except trio.EndOfChannel:

@@ -8,7 +8,7 @@ from msgspec import Struct, defstruct
 from hoistway.runtime.clock import to_seconds
 
 
-class Message(Struct, frozen=True, tag=True):
+class Message(Struct, frozen=True, tag=True, gc=False):
     """What actors say to each other. Commands are imperative and facts are past tense."""
 
 

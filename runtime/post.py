@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import heapq
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable
-from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import trio
+from msgspec import Struct
 
+from hoistway.runtime.clock import Clock
 from hoistway.runtime.errors import UndeliverableError
 from hoistway.runtime.message import UNWATCHED, Delivery, Message, tag_of
 
@@ -43,38 +44,65 @@ class Route:
         self.direct = host is None  # Whether the scheduler has only to call the handler.
 
 
+class Turn(Struct, gc=False):
+    """A message's place in line, where its route alone does not say enough."""
+
+    route: Route
+    timer: int  # 0 if it is no timer.
+    cause: Delivery
+    direct: ClassVar[Literal[False]] = False
+
+
 class Post:
     """The tables that one simulation's actors write to and its scheduler reads.
 
     Messages wait in their recipients' channels. `turns` has one entry for each, in the order of delivery, because
-    channels cannot say which of them holds the oldest message. A turn or a timer carries the delivery that caused it.
+    channels cannot say which of them holds the oldest message.
     """
 
     __slots__ = (
         "cancelled",
+        "clock",
         "closing",
         "current",
+        "last_timer",
         "routes",
         "serials",
         "settling",
-        "timer_ids",
         "timers",
         "topics",
         "turns",
     )
 
     def __init__(self) -> None:
+        self.clock = Clock()
         self.routes: dict[str, dict[type[Message], Route]] = {}
-        self.topics: defaultdict[type[Message], list[Route]] = defaultdict(list)
-        self.turns: deque[tuple[Route, int, Delivery]] = deque()
+        self.topics: dict[type[Message], list[Route]] = {}
+        self.turns: deque[Route | Turn] = deque()
         self.timers: list[tuple[int, int, Route, Message, Delivery]] = []
         self.current = UNWATCHED
-        self.timer_ids = count(1)  # A turn that is no timer has 0.
+        self.last_timer = 0
         self.cancelled: set[int] = set()
         # By route, so asking twice in an instant gives one notice.
         self.settling: dict[Route, Delivery] = {}
         self.closing: dict[Route, Delivery] = {}
         self.serials: dict[str, int] = {}
+
+    def queue_timers_due(self) -> None:
+        """Those due now enter their inboxes at once, ahead of whatever the first of them causes."""
+        timers = self.timers
+        while timers and timers[0][0] == self.clock.now_us:
+            _, timer, route, message, cause = heapq.heappop(timers)
+            route.put(message)
+            self.turns.append(Turn(route, timer, cause))
+
+    def keep_causes(self) -> None:
+        for routes in self.routes.values():
+            for route in routes.values():
+                route.direct = False
+        for _ in range(len(self.turns)):
+            turn = self.turns.popleft()
+            self.turns.append(turn if isinstance(turn, Turn) else Turn(turn, 0, UNWATCHED))
 
     def cancel(self, timer: int) -> None:
         cancelled = self.cancelled
@@ -83,7 +111,7 @@ class Post:
         if len(cancelled) > len(self.timers) // 2 + len(self.turns) + 64:
             self.timers[:] = [entry for entry in self.timers if entry[1] not in cancelled]
             heapq.heapify(self.timers)
-            cancelled.intersection_update(queued for _, queued, _ in self.turns if queued)
+            cancelled.intersection_update(turn.timer for turn in self.turns if isinstance(turn, Turn) and turn.timer)
 
     def undeliverable(self, sender: str, recipient: str, kind: type) -> UndeliverableError:
         sent = f"{sender} sent {kind.__name__} to {recipient}"

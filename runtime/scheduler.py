@@ -10,20 +10,20 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Container
 from contextlib import asynccontextmanager
 from enum import Enum, auto
-from heapq import heappop
+from heapq import heappop, heappush
 from operator import attrgetter
 from time import perf_counter
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import trio
 from msgspec import Struct
 
 from hoistway.runtime.actor import Actor
-from hoistway.runtime.clock import Clock, to_seconds, to_us
+from hoistway.runtime.clock import to_seconds, to_us
 from hoistway.runtime.errors import ActorError, LimitError, SimulationError, described
 from hoistway.runtime.hosting import Host, open_plain_nursery, serving
 from hoistway.runtime.message import CLOCK, FROM_OUTSIDE, OUTSIDE, UNWATCHED, Delivery, InstantSettled, Message, Started
-from hoistway.runtime.post import Post, Route
+from hoistway.runtime.post import Post, Route, Turn
 
 Observer = Callable[[Delivery], object]
 AnyActor = TypeVar("AnyActor", bound=Actor)
@@ -31,7 +31,9 @@ AnyActor = TypeVar("AnyActor", bound=Actor)
 _SETTLED = InstantSettled()
 _RANK = attrgetter("rank")
 # Real time and the limit on an instant are looked at once a batch, which keeps them off the hot path.
-_BATCH = range(32)
+_BATCH = range(64)
+# The limit on an instant comes long before this. It is a small int, which a channel compares sooner than infinity.
+_INBOX_SIZE = 2**30 - 1
 # The runtimes in one event loop share a slice of real time, so that many do not slow its other tasks more than one.
 _SLICE_S, _LEAST_SLICE_S = 0.002, 0.0002
 _RUNNING = trio.lowlevel.RunVar("running", 0)
@@ -58,14 +60,14 @@ class Runtime:
     """One simulation's actors and clock. Get one from `open_runtime`."""
 
     def __init__(self, nursery: trio.Nursery, limits: Limits) -> None:
-        self.clock = Clock()
         self.post = Post()
+        self.clock = self.post.clock
         self.actors: dict[str, Actor] = {}
         self.seq = 0  # Of the latest message. Numbering starts when anything first watches.
         self.observers: list[Observer] = []
         self.on_add: Callable[[Actor], object] | None = None
         self.outside = Actor()
-        self.outside.attach(OUTSIDE, self.clock, self.post)
+        self.outside.attach(OUTSIDE, self.post)
         self.failure: Exception | None = None
         self._nursery = nursery
         self._limits = limits
@@ -91,18 +93,18 @@ class Runtime:
         if name in post.routes:
             raise ValueError(f"there is already an actor named {name!r}")
         handlers = list(actor.handlers())
-        inbox = trio.open_memory_channel[Message](math.inf)
+        inbox = trio.open_memory_channel[Message](_INBOX_SIZE)
         host = None
         if own_task or bridged or any(inspect.iscoroutinefunction(handler) for _, handler, _ in handlers):
             host = Host(inbox[1], self._show, self._nursery, math.inf if bridged else self._limits.answer_time, bridged)
             self._nursery.start_soon(host.serve, name=name)
-        actor.attach(name, self.clock, post)
+        actor.attach(name, post)
         self.actors[name], routes = actor, post.routes.setdefault(name, {})
         for kind, handler, subscribed in handlers:
             route = routes[kind] = Route(name, len(post.routes), kind, inbox, handler, host)
             route.direct &= not self._watched
             if subscribed:
-                post.topics[kind].append(route)
+                post.topics.setdefault(kind, []).append(route)
         if self.on_add:
             self.on_add(actor)
         if start and Started in routes:
@@ -126,9 +128,7 @@ class Runtime:
             self._recent = deque(self._recent, keep_last)
         if not self._watched:
             self._watched = True
-            for routes in self.post.routes.values():
-                for route in routes.values():
-                    route.direct = False
+            self.post.keep_causes()
 
     def unwatch(self, observer: Observer) -> None:
         self.observers = [other for other in self.observers if other != observer]
@@ -204,13 +204,11 @@ class Runtime:
         last_us = to_us(self._limits.run_length) if until_us is None else until_us
         goal_us, instant_us, in_instant = until_us, clock.now_us, 0
         checkpoint_at = _slice_end()
+        route: Route | Turn
         while True:
             for _ in _BATCH:
                 if turns:
-                    route, timer, cause = turns.popleft()
-                    if timer and timer in cancelled:
-                        route.take()
-                        continue
+                    route = turns.popleft()
                 elif settling or (closing and clock.now_us != until_us):
                     asked = settling or closing
                     if len(asked) == 1:
@@ -219,31 +217,37 @@ class Runtime:
                         cause = asked.pop(route := min(asked, key=_RANK))
                     put = route.put
                     put(_SETTLED)
-                elif timers and timers[0][0] <= last_us:
+                elif timers:
                     due_us, timer, route, message, cause = heappop(timers)
+                    if due_us > last_us:
+                        heappush(timers, (due_us, timer, route, message, cause))
+                        return self._stop_at(until_us, goal_us)
                     if timer in cancelled:
                         continue
                     clock.now_us = due_us
                     put = route.put
                     put(message)
-                    # The instant's other timers enter their inboxes now, ahead of whatever this one causes.
-                    while timers and timers[0][0] == due_us:
-                        _, tied, tied_route, message, tied_cause = heappop(timers)
-                        tied_route.put(message)
-                        turns.append((tied_route, tied, tied_cause))
+                    if timers and timers[0][0] == due_us:
+                        post.queue_timers_due()
                 else:
                     return self._stop_at(until_us, goal_us)
 
-                take, handler = route.take, route.handler
                 if route.direct:
-                    message = take()
+                    take, handler = route.take, route.handler
                     try:
-                        handler(message)
+                        handler(message := take())
+                        continue
                     except Exception as error:
                         raise self._blame(route, message, error) from error
-                    continue
+                if isinstance(route, Turn):
+                    timer, cause, route = route.timer, route.cause, route.route
+                    if timer and timer in cancelled:
+                        route.take()
+                        continue
                 if route.host is None:
-                    self._show(route, message := take(), cause)
+                    take, handler = route.take, route.handler
+                    message = take()
+                    self._show(route, message, cause)
                     try:
                         handler(message)
                     except Exception as error:
@@ -262,7 +266,7 @@ class Runtime:
             if in_instant > self._limits.messages_per_instant:
                 raise LimitError(
                     f"the clock is stuck at {self.now:.6f} s: more than {self._limits.messages_per_instant:,} messages"
-                    f" in one instant, the last to {route.recipient}"
+                    f" in one instant, the last to {cast(Route, route).recipient}"
                 )
             if perf_counter() > checkpoint_at:
                 await trio.lowlevel.checkpoint()

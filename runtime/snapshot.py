@@ -1,7 +1,6 @@
 """A runtime between two instants, as data: its clock, its timers and each actor's state."""
 
 from collections.abc import Iterator
-from itertools import count
 from typing import Any
 
 import msgspec
@@ -77,12 +76,10 @@ def save(runtime: Runtime) -> Saved:
         for due_us, number, route, message, cause in sorted(post.timers)
         if number not in post.cancelled
     ]
-    next_timer = next(post.timer_ids)
-    post.timer_ids = count(next_timer)
     return Saved(
         runtime.clock.now_us,
         runtime.seq,
-        next_timer,
+        post.last_timer + 1,
         dict(post.serials),
         timers,
         {route.recipient: cause.seq for route, cause in post.closing.items()},
@@ -94,7 +91,7 @@ def load(runtime: Runtime, saved: Saved) -> None:
     """Into a runtime that has the same actors, not yet started."""
     post = runtime.post
     runtime.clock.now_us, runtime.seq = saved.now_us, saved.seq
-    post.timer_ids, post.serials = count(saved.next_timer), dict(saved.serials)
+    post.last_timer, post.serials = saved.next_timer - 1, dict(saved.serials)
     for name, actor in runtime.actors.items():
         if not isinstance(actor, StandIn) and (fresh := actor.saved_state()) is not None:
             actor.resume(unpack(saved.states[name], type(fresh), name))

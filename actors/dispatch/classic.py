@@ -25,14 +25,14 @@ class ByDistance(Strategy[Tuning]):
         return self.layout.positions[self.served[-1]] - self.layout.positions[self.served[0]]
 
     def cheapest(self, cars: Sequence[int], call: Call, now_us: int) -> tuple[int, float]:
-        best, least = cars[0], math.inf
+        views, best, least = self.group.cars, cars[0], math.inf
         for index in cars:
             metres = self.metres(index, call, now_us)
-            if self.group.cars[index].full:
+            if metres < least and views[index].full:
                 metres += 1e7 * self.shaft
             if metres < least:
                 best, least = index, metres
-        return best, least / self.group.cars[best].spec.motion.speed
+        return best, least / views[best].spec.motion.speed
 
     def sweeping(self, index: int, call: Call, now_us: int, ends: int = 0) -> float:
         """The metres to a call for a car that sweeps on to its last call, or to `ends`, before it turns round."""
@@ -87,9 +87,10 @@ class NearestCar(ByDistance[NearestCarParameters]):
     tuning = NearestCarParameters
 
     def metres(self, index: int, call: Call, now_us: int) -> float:
-        car, flights, positions = self.group.cars[index], self.flights[index], self.layout.positions
-        metres = abs(positions[call.stop] - positions[car.first_stop(flights, now_us)])
-        if not car.can_open_at(call.stop, flights, now_us):
+        car, stop, positions = self.group.cars[index], call.stop, self.layout.positions
+        here = car.at if car.target is None else car.first_stop(self.flights[index], now_us)
+        metres = abs(positions[stop] - positions[here])
+        if (stop - here) * car.heading < 0 or (stop == here and not car.can_open_at(stop, self.flights[index], now_us)):
             return (1.5 + self.parameters.opposite_way) * self.shaft - metres / 2
         if car.heading == -call.direction and car.busy:
             return metres + self.parameters.opposite_way * self.shaft

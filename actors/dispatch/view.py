@@ -1,5 +1,6 @@
 """What a controller knows of its group: buttons, car positions, loads and its own history. Stops are numbers."""
 
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from msgspec import Struct
@@ -42,7 +43,8 @@ class Outlook(Struct, frozen=True, tag=True):
     cost: float
 
 
-class CarView(Struct):
+@dataclass(slots=True)
+class CarView:
     spec: CarSpec
     at: int  # The stop where it stands, or that it last left.
     seats: float = 0.0
@@ -65,8 +67,8 @@ class CarView(Struct):
     full: bool = False
     reserved_for: int | None = None  # The `call_key` of an overdue call.
     # With kiosks: how many are aboard for each stop, and by `call_key`, how many wait to go to each.
-    drops: dict[int, int] = {}
-    picks: dict[int, dict[int, int]] = {}
+    drops: dict[int, int] = field(default_factory=dict)
+    picks: dict[int, dict[int, int]] = field(default_factory=dict)
     route: Route | Itinerary | Outlook | None = None  # Dropped whenever any of the above changes.
 
     def fit(self, spec: CarSpec, layout: Layout) -> Self:
