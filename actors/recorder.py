@@ -65,10 +65,13 @@ class Recorder(Actor):
         """How many have ended."""
         return self.legs - self.state.changes
 
-    def records(self) -> NDArray[np.void]:
-        """A copy of the records, by rider and then by leg."""
-        records = np.frombuffer(self.state.packed, RECORD)
-        return records[np.argsort(records["rider"], kind="stable")]
+    def records(self, final: bool = False) -> NDArray[np.void]:
+        """By rider and then by leg. `final` spares a copy, but no more can be recorded."""
+        records = np.frombuffer(self.state.packed if final else self.state.packed.copy(), RECORD)
+        order = np.argsort(records["rider"], kind="stable")
+        for column in RECORD.names or ():
+            records[column] = records[column][order]
+        return records
 
     def _note(
         self,

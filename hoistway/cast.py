@@ -94,7 +94,7 @@ class Cast:
                 )
 
     def result(self) -> Result:
-        plan, records, totals = self.plan, self.recorder.records(), self._totals()
+        plan, totals, records = self.plan, self._totals(), self.recorder.records(final=True)
         ended_us = max(plan.duration_us or 0, totals.last_us if totals else last_instant_us(records))
         busy_periods = self.busy.finish(ended_us) if self.busy else []
         fallbacks = {name: each.state.fallbacks for name, each in self.dispatchers.items() if each.state.fallbacks}

@@ -106,9 +106,11 @@ class Result:
     @cached_property
     def overload(self) -> Overload | None:
         """That of the group that fell furthest behind, if any did."""
-        rides = self.riders.records[self.legs.rode]
+        records, rode = self.riders.records, self.legs.rode
         found = (
-            find_overload(group.name, rides[rides["group"] == number], min(car.seats for car in group.cars))
+            find_overload(
+                group.name, records, rode & (records["group"] == number), min(car.seats for car in group.cars)
+            )
             for number, group in enumerate(self.groups)
         )
         return max(filter(None, found), key=lambda overload: overload.mean_wait, default=None)

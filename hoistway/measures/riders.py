@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from hoistway.actors.records import ABANDONED, DELIVERED, NEVER, OUTCOMES, STRANDED, TRANSFERRED, UNSERVED
+from hoistway.actors.records import ABANDONED, DELIVERED, NEVER, STRANDED, TRANSFERRED, UNSERVED
 from hoistway.actors.totals import LONG_WAITS_S
 from hoistway.measures.statistics import (
     SLOT_US,
@@ -14,6 +14,7 @@ from hoistway.measures.statistics import (
     Window,
     by_slot,
     largest,
+    most_at_once,
     overlaps,
     statistics,
 )
@@ -51,41 +52,47 @@ class Measures(Struct, frozen=True):
 
 
 class Legs:
-    """A run's records, with what is needed to see them as trips."""
+    """A run's records, with what is needed to see them as trips.
+
+    Working arrays are few and short-lived, as they set the peak of a long run's memory.
+    """
 
     def __init__(self, records: NDArray[np.void], window: Window, ended_us: int) -> None:
         self.records = records
         self.window = window
+        self._ended_us = ended_us
         riders, outcomes = records["rider"], records["outcome"]
-        self.first = np.maximum.accumulate(np.arange(len(riders)) * (np.diff(riders, prepend=0) != 0))
+        self.first = np.maximum.accumulate(np.arange(len(riders), dtype=np.int32) * (np.diff(riders, prepend=0) != 0))
         self.rode = (outcomes == DELIVERED) | (outcomes == TRANSFERRED)
-        # When each stopped waiting. Those turned away at once never began to.
-        stranded = np.isin(records["reason"], STRANDED)
-        self.left_us = np.select(
-            [self.rode, stranded, outcomes == ABANDONED],
-            [records["boarded_us"], ended_us, records["served_us"]],
+
+    @property
+    def left_us(self) -> Array:
+        """When each stopped waiting. Those turned away at once never began to."""
+        records = self.records
+        return np.select(
+            [self.rode, np.isin(records["reason"], STRANDED), records["outcome"] == ABANDONED],
+            [records["boarded_us"], self._ended_us, records["served_us"]],
             records["arrived_us"],
         )
 
     def overall(self) -> Measures:
-        return self.by(np.zeros(len(self.records), np.intp), 1)[0]
+        return self.by(np.zeros(len(self.records), np.int8), 1)[0]
 
     def by(self, keys: Array, count: int) -> list[Measures]:
         """A leg counts under its own key, and a trip under its first leg's."""
-        keys = keys.astype(np.intp)
         return self._measures(keys, count, self.first, self.records["outcome"], self.measured())
 
     def by_group(self, count: int) -> list[Measures]:
         """Each leg counts as a trip of its own, and one that ends in a change of car as delivered."""
         outcomes = np.where(self.rode, DELIVERED, self.records["outcome"])
-        keys = np.where(self.records["group"] == NEVER, count, self.records["group"]).astype(np.intp)
-        return self._measures(keys, count + 1, np.arange(len(keys)), outcomes, self.measured())[:count]
+        keys = np.where(self.records["group"] == NEVER, count, self.records["group"])
+        return self._measures(keys, count + 1, slice(None), outcomes, self.measured())[:count]
 
     def by_slot(self) -> dict[int, Measures]:
         """By the slot of arrival, warm-up included. The queue and the riders carried are those during the slot."""
-        arrived, boarded = self.records["arrived_us"], self.records["boarded_us"][self.rode] // SLOT_US
-        slots = np.union1d(arrived // SLOT_US, boarded)
-        keys = np.searchsorted(slots, arrived // SLOT_US)
+        arrived, boarded = self.records["arrived_us"], self.records["boarded_us"]
+        slots = np.union1d(np.unique(arrived // SLOT_US), np.unique(boarded[self.rode] // SLOT_US))
+        keys = np.searchsorted(slots, arrived // SLOT_US).astype(np.int32)
         each = self._measures(keys, len(slots), self.first, self.records["outcome"], np.ones(len(keys), bool), slots)
         return dict(zip(slots.tolist(), each, strict=True))
 
@@ -93,24 +100,29 @@ class Legs:
         return self.window.holds(self.records["arrived_us"][self.first])
 
     def _measures(
-        self, keys: Array, count: int, first: Array, outcomes: Array, measured: Array, slots: Array | None = None
+        self,
+        keys: Array,
+        count: int,
+        first: Array | slice,
+        outcomes: Array,
+        measured: Array,
+        slots: Array | None = None,
     ) -> list[Measures]:
         records = self.records
         arrived, served, opened = records["arrived_us"], records["served_us"], records["opened_us"]
         legs, trips = measured & self.rode, measured & (outcomes == DELIVERED)
-        waits, leg_keys, trip_keys, began = (served - arrived)[legs], keys[legs], keys[first], arrived[first]
-        endings = np.bincount(trip_keys * len(OUTCOMES) + outcomes, minlength=count * len(OUTCOMES))
-        counts = endings.reshape(count, len(OUTCOMES))[:, [DELIVERED, ABANDONED, UNSERVED]].tolist()
+        leg_keys, trip_keys = keys[legs], keys[first]
+        counts = [np.bincount(trip_keys[outcomes == end], minlength=count) for end in (DELIVERED, ABANDONED, UNSERVED)]
         return list(
             map(
                 Measures,
-                [Counts(sum(row), *row) for row in counts],
-                statistics(waits, leg_keys, count),
+                [Counts(sum(row), *row) for row in np.column_stack(counts).tolist()],
+                statistics((served - arrived)[legs], leg_keys, count),
                 statistics((opened - served)[legs], leg_keys, count),
-                statistics((opened - began)[trips], trip_keys[trips], count),
-                statistics((records["alighted_us"] - began)[trips], trip_keys[trips], count),
-                _long_waits(waits, leg_keys, count),
-                _worst_slots(arrived[legs], waits, leg_keys, count),
+                statistics((opened - arrived[first])[trips], trip_keys[trips], count),
+                statistics((records["alighted_us"] - arrived[first])[trips], trip_keys[trips], count),
+                _long_waits((served - arrived)[legs], leg_keys, count),
+                _worst_slots(arrived[legs] // SLOT_US, (served - arrived)[legs], leg_keys, count),
                 self._queues(keys, count) if slots is None else self._queues_in(slots),
                 self._carried(keys, count) if slots is None else self._carried_in(slots),
             )
@@ -120,17 +132,15 @@ class Legs:
         window = self.window
         if not window.length_us:
             return [Level()] * count
-        starts, ends = (
-            np.clip(us, window.start_us, window.end_us) for us in (self.records["arrived_us"], self.left_us)
-        )
-        owners, _, waiting = overlaps(starts, ends, keys)
-        means = np.bincount(keys, ends - starts, count) / window.length_us
-        return list(map(Level, means.tolist(), largest(waiting, owners, count).tolist()))
+        stays = np.stack([self.records["arrived_us"], self.left_us])
+        stays.clip(window.start_us, window.end_us, out=stays)
+        means = np.bincount(keys, np.subtract(stays[1], stays[0], dtype=float), count) / window.length_us
+        return list(map(Level, means.tolist(), most_at_once(stays, keys, count).tolist()))
 
     def _queues_in(self, slots: Array) -> list[Level]:
         if not len(slots):
             return []
-        _, instants, waiting = overlaps(self.records["arrived_us"], self.left_us, np.zeros(len(self.records), np.intp))
+        instants, waiting = overlaps(np.stack([self.records["arrived_us"], self.left_us]))
         area = np.append(0.0, np.cumsum(waiting[:-1] * np.diff(instants), dtype=float))
         means = (
             np.interp((slots + 1) * SLOT_US, instants, area) - np.interp(slots * SLOT_US, instants, area)
@@ -149,7 +159,7 @@ class Legs:
             return [Level()] * count
         boarded = self.records["boarded_us"]
         counted = self.rode & self.window.holds(boarded)
-        owners, _, riders, _ = by_slot(boarded[counted], boarded[counted], keys[counted])
+        owners, _, riders, _ = by_slot(boarded[counted] // SLOT_US, None, keys[counted])
         means = np.bincount(keys[counted], minlength=count) * SLOT_US / max(SLOT_US, self.window.length_us)
         return list(map(Level, means.tolist(), largest(riders, owners, count).tolist()))
 
@@ -162,8 +172,8 @@ def _long_waits(waits_us: Array, keys: Array, count: int) -> list[dict[int, floa
     ]
 
 
-def _worst_slots(arrived_us: Array, waits_us: Array, keys: Array, count: int) -> list[WorstSlot | None]:
-    owners, slots, sizes, totals = by_slot(arrived_us, waits_us, keys)
+def _worst_slots(arrival_slots: Array, waits_us: Array, keys: Array, count: int) -> list[WorstSlot | None]:
+    owners, slots, sizes, totals = by_slot(arrival_slots, waits_us, keys)
     means = totals / sizes
     worst: list[WorstSlot | None] = [None] * count
     for cell in np.flatnonzero(means == largest(means, owners, count)[owners])[::-1].tolist():

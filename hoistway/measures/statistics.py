@@ -62,15 +62,16 @@ def statistics(lengths_us: Array, keys: Array, count: int) -> list[Statistics]:
 
 
 def statistics_of(lengths_us: Array) -> Statistics:
-    return statistics(lengths_us, np.zeros(len(lengths_us), np.intp), 1)[0]
+    return statistics(lengths_us, np.zeros(len(lengths_us), np.int8), 1)[0]
 
 
-def by_slot(instants_us: Array, values: Array, keys: Array) -> tuple[Array, Array, Array, Array]:
-    """For each key and five-minute slot that has any values: the key, the slot, how many, and their sum."""
-    slots = instants_us // SLOT_US
+def by_slot(slots: Array, values: Array | None, keys: Array) -> tuple[Array, Array, Array, Array]:
+    """For each key and slot that has any values: the key, the slot, how many, and their sum. `slots` is used up."""
     width = int(slots.max(initial=0)) + 1
-    cells, cell_of = np.unique(keys.astype(np.int64) * width + slots, return_inverse=True)
-    return cells // width, cells % width, np.bincount(cell_of), np.bincount(cell_of, values)
+    slots += keys * np.int64(width)
+    cells = np.unique(slots)
+    slots[:] = np.searchsorted(cells, slots)
+    return cells // width, cells % width, np.bincount(slots), np.bincount(slots, values)
 
 
 def largest(values: Array, keys: Array, count: int) -> Array:
@@ -79,12 +80,29 @@ def largest(values: Array, keys: Array, count: int) -> Array:
     return most
 
 
-def overlaps(starts_us: Array, ends_us: Array, keys: Array) -> tuple[Array, Array, Array]:
-    """Each instant at which one of these stays starts or ends, in order: its key, the instant, and the count after."""
-    # One number holds the key, the instant and whether it is a start, so that one plain sort orders them all.
-    span = int(ends_us.max(initial=0)) + 1
-    base = keys.astype(np.int64) * span
-    events = np.sort(np.concatenate([(base + ends_us) * 2, (base + starts_us) * 2 + 1]))
-    counts, moments = np.cumsum((events & 1) * 2 - 1), events >> 1
-    last = np.diff(moments, append=-1) != 0
-    return *np.divmod(moments[last], span), counts[last]
+def overlaps(stays_us: Array) -> tuple[Array, Array]:
+    """Each instant at which a stay starts or ends, in order, and how many are then under way."""
+    instants, counts = _sweep(stays_us)
+    last = np.append(instants[1:] != instants[:-1], True)[: len(instants)]
+    return instants[last], counts[last]
+
+
+def most_at_once(stays_us: Array, keys: Array, count: int) -> Array:
+    """By key, the most stays that were under way together."""
+    # Each key has a span of time to itself, so that one sweep does for all.
+    span = np.int64(stays_us.max(initial=0) + 1)
+    stays_us += keys * span
+    instants, counts = _sweep(stays_us)
+    instants //= span
+    return largest(counts, instants, count)
+
+
+def _sweep(stays_us: Array) -> tuple[Array, Array]:
+    """Uses up a row of starts and a row of ends. In an instant the ends come first, so no count is too high."""
+    stays_us *= 2
+    stays_us[0] += 1
+    events = stays_us.reshape(-1)
+    events.sort()
+    counts = np.cumsum((events.astype(np.int8) & 1) * 2 - 1, dtype=np.int32)
+    events >>= 1
+    return events, counts
