@@ -1,4 +1,4 @@
-"""Every dispatcher on the same riders in generated buildings, against etd: python benchmarks/dispatchers.py"""
+"""Every dispatcher on the same riders in generated buildings, against etd."""
 
 import random
 import time

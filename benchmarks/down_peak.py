@@ -1,4 +1,4 @@
-"""The down-peak hour of Crites and Barto (NIPS 8, 1996), 30 times over: python benchmarks/down_peak.py"""
+"""The down-peak hour of Crites and Barto (NIPS 8, 1996), 30 times over."""
 
 import math
 

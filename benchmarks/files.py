@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
-from peer import quickest
 
 import hoistway
+from benchmarks.timing import quickest
 
 ROWS = 1_000_000
 MONDAY = datetime(2025, 11, 3)

@@ -1,17 +1,15 @@
-"""How a simulation shares an event loop, and how the service answers under load: python benchmarks/live.py"""
+"""How a simulation shares an event loop, and how the service answers under load."""
 
 import json
-import subprocess
-import sys
 import time
 from functools import partial
 
 import httpx
-import numpy as np
 import trio
 from trio_websocket import open_websocket_url
 
 import hoistway
+from benchmarks.timing import serving, show_spread
 
 OFFICE = {
     "building": {"floors": 20},
@@ -19,13 +17,6 @@ OFFICE = {
     "traffic": [{"pattern": "mixed", "per_hour": 1200}],
 }
 ENDLESS = OFFICE | {"duration": "endless"}
-
-
-def report(what, seconds):
-    print(
-        f"{what}: median {np.median(seconds) * 1e3:.1f} ms, 99% {np.quantile(seconds, 0.99) * 1e3:.1f} ms,",
-        f"worst {max(seconds) * 1e3:.1f} ms, of {len(seconds):,}",
-    )
 
 
 async def heartbeat():
@@ -36,7 +27,7 @@ async def heartbeat():
             await trio.sleep_until(due := trio.current_time() + 0.001)
             late.append(trio.current_time() - due)
         nursery.cancel_scope.cancel()
-    report("a 1 ms heartbeat is late by", late)
+    show_spread("a 1 ms heartbeat is late by", late)
 
 
 async def many_live(count=200, seconds=30):
@@ -58,7 +49,7 @@ async def many_live(count=200, seconds=30):
         for seed in range(count):
             await nursery.start(building, seed)
         go.set()
-    report(f"{count} live buildings' messages are late by", late)
+    show_spread(f"{count} live buildings' messages are late by", late)
 
 
 async def subscriber():
@@ -93,15 +84,11 @@ async def service(address):
             for _ in range(200):
                 await trio.sleep(0.02)
                 answers.append((await http.get("/health")).elapsed.total_seconds())
-            report(f"/health during {load}", answers)
+            show_spread(f"/health during {load}", answers)
 
 
 if __name__ == "__main__":
     for measure in (heartbeat, subscriber, many_live):
         trio.run(measure)
-    words = [sys.executable, "-m", "hoistway", "serve", "--port", "0"]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            trio.run(service, server.stderr.readline().split()[-1])
-        finally:
-            server.terminate()
+    with serving("serve", "--port", "0") as address:
+        trio.run(service, address)

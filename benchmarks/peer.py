@@ -1,4 +1,4 @@
-"""Hoistway against elevator-core's measured results on twelve passenger lists: python benchmarks/peer.py [DISPATCHER]
+"""Hoistway against elevator-core's measured results on twelve passenger lists, for the dispatchers named.
 
 The peer's speed was measured on another day, so it is scaled by a SimPy yardstick taken then and now.
 """
@@ -6,13 +6,13 @@ The peer's speed was measured on another day, so it is scaled by a SimPy yardsti
 import csv
 import math
 import sys
-import time
 from pathlib import Path
 from statistics import geometric_mean
 
 import simpy
 
 import hoistway
+from benchmarks.timing import quickest
 
 DATA = Path(__file__).parent / "peer"
 PEER_PHYSICS = {
@@ -24,16 +24,6 @@ PEER_PHYSICS = {
     "transfer_time": 0.0,
     "start_delay": 0.0,
 }
-
-
-def quickest(work, repeats=3):
-    """The least time that `work` takes, and what it returns."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        answer = work()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds), answer
 
 
 def yardstick():
@@ -76,9 +66,10 @@ def show(name, figures):
 
 
 if __name__ == "__main__":
-    print(f"{'ours over theirs':18}", *(f"{heading:>9}" for heading in ("journey", "wait", "longest", "speed")))
-    rows = []
-    for case in csv.DictReader((DATA / "results.csv").read_text().splitlines()):
-        rows.append(ratios(case, sys.argv[1] if len(sys.argv) > 1 else "etd"))
-        show(f"{case['building']}-{case['pattern']}", rows[-1])
-    show("geometric mean", map(geometric_mean, zip(*rows, strict=True)))
+    for dispatcher in sys.argv[1:] or ("etd", "nearest_car", "destination", "lookahead"):
+        print(f"{dispatcher:18}", *(f"{heading:>9}" for heading in ("journey", "wait", "longest", "speed")))
+        rows = []
+        for case in csv.DictReader((DATA / "results.csv").read_text().splitlines()):
+            rows.append(ratios(case, dispatcher))
+            show(f"{case['building']}-{case['pattern']}", rows[-1])
+        show("geometric mean", map(geometric_mean, zip(*rows, strict=True)))

@@ -1,16 +1,15 @@
-"""The size and time of a report, and the viewer on a long trace: python benchmarks/seeing.py"""
+"""The size and time of a report, and the viewer on a long trace."""
 
 import random
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import httpx
-from live import OFFICE, report
 
 import hoistway
+from benchmarks.live import OFFICE
+from benchmarks.timing import serving, show_spread
 
 
 def reports():
@@ -28,18 +27,15 @@ def reports():
 def viewer(path):
     hoistway.run(OFFICE | {"duration": "46h"}, trace=path)
     messages, start = hoistway.open_trace(path).stats().messages, time.perf_counter()
-    words = [sys.executable, "-m", "hoistway", "trace", "view", path]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
-        with httpx.Client(base_url=server.stderr.readline().split()[-1], trust_env=False) as http:
-            http.get("/frame").raise_for_status()
-            print(f"the first frame of {messages:,} messages: {time.perf_counter() - start:.1f} s")
-            for what, query in (
-                ("a frame", "/frame?time={}"),
-                ("a car's messages", "/messages?actor=car:main-1&time={}"),
-            ):
-                answers = [http.get(query.format(random.uniform(0, 46 * 3600))).raise_for_status() for _ in range(300)]
-                report(f"{what} at a random time", [each.elapsed.total_seconds() for each in answers])
-        server.terminate()
+    with serving("trace", "view", path) as address, httpx.Client(base_url=address, trust_env=False) as http:
+        http.get("/frame").raise_for_status()
+        print(f"the first frame of {messages:,} messages: {time.perf_counter() - start:.1f} s")
+        for what, query in (
+            ("a frame", "/frame?time={}"),
+            ("a car's messages", "/messages?actor=car:main-1&time={}"),
+        ):
+            answers = [http.get(query.format(random.uniform(0, 46 * 3600))).raise_for_status() for _ in range(300)]
+            show_spread(f"{what} at a random time", [each.elapsed.total_seconds() for each in answers])
 
 
 if __name__ == "__main__":

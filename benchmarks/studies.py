@@ -1,22 +1,16 @@
-"""Cores, portfolios, memory and sizing: python benchmarks/studies.py [cores|portfolio|memory|sizing]"""
+"""Cores, portfolios, memory and sizing."""
 
 import math
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import trio
-from peer import quickest
 
 import hoistway
+from benchmarks.timing import EXAMPLES, megabytes, quickest
 
-OFFICE = Path(__file__).parents[1] / "examples/office.toml"
+OFFICE = EXAMPLES / "office.toml"
 TEN_FLOORS = {"duration": "1h", "building": {"floors": 10}, "traffic": [{"pattern": "mixed", "per_hour": 500}]}
-
-
-def megabytes(key):
-    return int(re.search(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
 
 
 def cores():
@@ -65,4 +59,4 @@ if __name__ == "__main__":
         globals()[sys.argv[1]]()
     else:
         for name in ("cores", "portfolio", "memory", "sizing"):
-            subprocess.run([sys.executable, __file__, name], check=True)
+            subprocess.run([sys.executable, "-m", __spec__.name, name], check=True)

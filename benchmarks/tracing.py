@@ -1,4 +1,4 @@
-"""The cost of recording, reading and snapshots: python benchmarks/tracing.py"""
+"""The cost of recording, reading and snapshots."""
 
 import json
 import subprocess
@@ -9,11 +9,11 @@ from pathlib import Path
 
 import trio
 from msgspec.structs import replace
-from peer import quickest
 
 import hoistway
+from benchmarks.timing import EXAMPLES, quickest
 
-OFFICE = hoistway.load_scenario(Path(__file__).parents[1] / "examples/office.toml")
+OFFICE = hoistway.load_scenario(EXAMPLES / "office.toml")
 READ = """
 import hoistway, re, sys, time
 start = time.perf_counter()

@@ -31,9 +31,9 @@ class Lookahead(Strategy[TourWeights]):
         now, views, tour = now_us / US_PER_S, self.group.cars, self._tour
         up, down = (1 << call.stop, 0) if call.direction == UP else (0, 1 << call.stop)
         tour.stand_at(now_us)
-        best = cars[0]
-        for soonest, index in sorted((self._soonest(index, call, now), index) for index in cars):
-            if tour.wait_cost(call, soonest) >= least:
+        best, rate = cars[0], tour.rate(call)
+        for soonest, index in sorted([(self._soonest(index, call, now), index) for index in cars]):
+            if tour.wait_cost(call, rate, soonest) >= least:
                 break
             car = views[index]
             cost = tour.price(car, self.flights[index], car.ups | up, car.downs | down) - self._outlook(index, now_us)

@@ -59,8 +59,11 @@ class Tour:
         self._on_wait = weights.wait + weights.down_peak * demand.lobby_bound() ** 4
         self._too_long = weights.long_wait * demand.usual_wait + _GRACE_S
 
-    def wait_cost(self, call: Call, answered: float) -> float:
-        weights, rate = self._weights, self._group.demand.rate(call.stop, call.direction, self._scale)
+    def rate(self, call: Call) -> float:
+        return self._group.demand.rate(call.stop, call.direction, self._scale)
+
+    def wait_cost(self, call: Call, rate: float, answered: float) -> float:
+        weights = self._weights
         wait = answered - call.made_us / US_PER_S
         if answered > self._now:
             wait += (answered - self._now) * weights.drift * self._pressure
@@ -90,7 +93,8 @@ class Tour:
         self._sweep(drops, first, opposite | (1 << start if moving else 0))
         if opposite or same != first:
             self._sweep(0, opposite, same ^ first)
-            self._sweep(0, same ^ first, 0)
+            if same != first or self._homing:
+                self._sweep(0, same ^ first, 0)
         length = self._time - now
         future = length * (weights.car_time + weights.long_tour * length) + weights.visit * self._visits
         return self._cost + self._pressure * future + homeward * self._fly[self._at][demand.lobby]
@@ -102,22 +106,24 @@ class Tour:
         ahead, nearest = drops | picks, lowest if self._heading == UP else highest
         while ahead := ahead | (1 << lobby if self._homing else 0):
             stop = nearest(ahead)
-            ahead ^= 1 << stop
+            ahead ^= (here := 1 << stop)
             if stop != self._at:
                 self._fly_to(stop)
-            transfers, chance = each_drop * (drops >> stop & 1), 1.0
-            self._known -= transfers
+            transfers, chance, picking = 0.0, 1.0, picks & here
+            if drops & here:
+                transfers = each_drop
+                self._known -= each_drop
             if stop == lobby:
-                if not (drops | picks) >> stop & 1:
+                if not (drops | picks) & here:
                     chance = min(1.0, self._homing)
                 transfers += self._homing
                 self._homing = 0.0
-            if picks >> stop & 1:
+            if picking:
                 transfers += self._answer(stop)
             opening = 0.0 if self._open else chance
             stay = opening * car.visit_s + car.overrun_s(transfers)
             # Someone who boards as the car turns round still sits through the rest of the visit.
-            sat = car.visit_s if self._open and picks >> stop & 1 else stay
+            sat = car.visit_s if self._open and picking else stay
             self._cost += sat * (self._known + self._homing + self._loose)
             self._time += stay
             self._visits += opening
@@ -142,11 +148,11 @@ class Tour:
 
     def _answer(self, stop: int) -> float:
         """Price a call's wait. Returns how many are expected to get in."""
-        demand, weights = self._group.demand, self._weights
-        call = self._group.calls[call_key(stop, self._heading)][0]
-        self._cost += self.wait_cost(call, self._time)
+        weights, call = self._weights, self._group.calls[call_key(stop, self._heading)][0]
+        rate = self._group.demand.rate(stop, self._heading, self._scale)
+        self._cost += self.wait_cost(call, rate, self._time)
         gathering = self._now - call.made_us / US_PER_S + weights.companions
-        entering = 1.0 + demand.rate(stop, self._heading, self._scale) * gathering
+        entering = 1.0 + rate * gathering
         self._take_in(entering)
         aboard = self._known + self._homing + self._loose
         self._cost += weights.load * aboard * aboard
@@ -162,16 +168,18 @@ class Tour:
 
     def _run_out(self, turning: int) -> None:
         """Set down the loose riders, by the classical probable stops and highest reversal, and turn round."""
-        car, heading, loose, left = self._car, self._heading, self._loose, self._stops_left()
-        end, stops = self._at, 0.0
-        if loose > 0.01 and left:
+        car, heading, loose = self._car, self._heading, self._loose
+        end, stops, stopping = self._at, 0.0, 0.0
+        if loose > 0.01 and (left := self._stops_left()):
             here = self._rank[self._at]
             stops = left * (1.0 - (1.0 - 1.0 / left) ** loose) if left > 1 else min(1.0, loose)
-            end = self._served[here + heading * min(left, max(1, round((left + 1) * loose / (loose + 1.0))))]
+            farthest = round((left + 1) * loose / (loose + 1.0)) or 1
+            end = self._served[here + heading * (farthest if farthest < left else left)]
             midway = self._served[here + heading * ((left + 1) // 2)]
-            self._cost += loose * (self._fly[self._at][midway] + car.stop_s * max(0.0, stops - 1.0) / 2)
-        # The flight to the last stop has its braking in it already.
-        stopping = car.stop_s * stops - (car.stop_s - car.visit_s) * min(1.0, stops)
+            sat = car.stop_s * (stops - 1.0) if stops > 1.0 else 0.0
+            self._cost += loose * (self._fly[self._at][midway] + sat / 2)
+            # The flight to the last stop has its braking in it already.
+            stopping = car.stop_s * stops - (car.stop_s - car.visit_s) * (stops if stops < 1.0 else 1.0)
         if turning and ((turn := (highest if heading == UP else lowest)(turning)) - end) * heading > 0:
             end, stopping = turn, car.stop_s * stops
         if end != self._at:
