@@ -59,6 +59,11 @@ class Elevator(Actor):
         self._scans = int(state.spec.control is Control.FULL_SWEEPS)
         self._flights = flights_between(self._layout.positions, state.motion)
 
+    def _report(self, fact: Message) -> None:
+        self.send(self._dispatcher, fact)
+        if type(fact) in self.topics:
+            self.publish(fact)
+
     # Calls
 
     @on(AnswerCall)
@@ -137,7 +142,7 @@ class Elevator(Actor):
             target = state.parking
         if target is None or target == at:
             state.phase, state.heading, state.parking = HALTED, 0, None
-            self.send(self._dispatcher, CarHalted(state.spec.name, self._layout.names[at]))
+            self._report(CarHalted(state.spec.name, self._layout.names[at]))
             return
         now_us = self.clock.now_us
         state.phase = FLYING
@@ -146,7 +151,7 @@ class Elevator(Actor):
         state.target = target
         state.timer = self.at_us(now_us + self._flights.us[at][target], _FLIGHT_ENDED)
         names = self._layout.names
-        self.send(self._dispatcher, CarDeparted(state.spec.name, names[at], names[target], state.load_kg, state.full))
+        self._report(CarDeparted(state.spec.name, names[at], names[target], state.load_kg, state.full))
 
     def _end(self, at: int) -> int:
         """Under full sweeps, the last stop ahead as a mask, for as long as there is work."""
@@ -178,7 +183,7 @@ class Elevator(Actor):
             state.target = target
             self.cancel(state.timer)
             state.timer = self.at_us(state.since_us + self._flights.us[state.at][target], _FLIGHT_ENDED)
-            self.send(self._dispatcher, CarRetargeted(state.spec.name, self._layout.names[target]))
+            self._report(CarRetargeted(state.spec.name, self._layout.names[target]))
 
     # Visits
 
@@ -209,7 +214,7 @@ class Elevator(Actor):
         closes_us = open_us + spec.door_dwell_us
         # Even doors that take no time stay open for the whole of this instant.
         self._close_at(free_us if free_us > closes_us else closes_us if closes_us > now_us else now_us + 1)
-        self.send(self._dispatcher, CarOpened(spec.name, stop, heading))
+        self._report(CarOpened(spec.name, stop, heading))
         if takes_riders and spec.mode is _NORMAL:
             offer = BoardingOffered(spec.name, heading, room_kg, room_places, free_us, state.closes_us)
             self.send(self._layout.addresses[stop], offer)
@@ -248,7 +253,7 @@ class Elevator(Actor):
         state.heading = UP if destination > state.at else DOWN
         state.parking = None
         state.add_load(len(boarded.riders), len(boarded.riders) * boarded.space, weight)
-        self.send(self._dispatcher, CarLoaded(state.spec.name, buttons, state.load_kg, state.full))
+        self._report(CarLoaded(state.spec.name, buttons, state.load_kg, state.full))
 
     @on(RidersAlighted)
     def let_out(self, alighted: RidersAlighted) -> None:
@@ -363,4 +368,4 @@ class Elevator(Actor):
 
     def _report_buttons(self) -> None:
         lit = [self._layout.names[stop] for stop in self.state.aboard]
-        self.send(self._dispatcher, CarDiverted(self.state.spec.name, lit))
+        self._report(CarDiverted(self.state.spec.name, lit))

@@ -1,10 +1,12 @@
 """The actor that carries out commands, and tells everyone how the building now stands."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import get_args
 
 from msgspec import Struct, structs
 
 from hoistway.actors.commands import (
+    AnyCommand,
     ChangeCar,
     CloseStop,
     Command,
@@ -24,6 +26,7 @@ from hoistway.actors.layout import CarSpec, Conditions, GroupSpec, Mode, car_add
 from hoistway.actors.messages import ConditionsChanged
 from hoistway.runtime import Actor, Started, on
 
+Event = tuple[int, Command]
 ModeCommand = TakeOutOfService | ReturnToService | StartIndependentService | StartInspection
 MODE_AFTER: dict[type[Command], Mode] = {
     TakeOutOfService: Mode.OUT_OF_SERVICE,
@@ -40,7 +43,12 @@ class OperatorState(Struct):
 
 
 class Operator(Actor):
-    def __init__(self, groups: Sequence[GroupSpec], events: Sequence[tuple[int, Command]]) -> None:
+    """`check` is given a command and the time. It says when that is due, and spells its names as the plan does."""
+
+    def __init__(
+        self, groups: Sequence[GroupSpec], events: Sequence[Event], check: Callable[[Command, int], Event]
+    ) -> None:
+        self._check = check
         self._planned = {car.name: car for group in groups for car in group.cars}
         self._events = events
         self.state = OperatorState(dict(self._planned))
@@ -58,42 +66,37 @@ class Operator(Actor):
         for due_us, command in self._events:
             self.at_us(due_us, command)
 
-    @on(*MODE_AFTER)
-    def set_mode(self, command: ModeCommand) -> None:
-        state = self.state
-        state.cars[command.car] = structs.replace(state.cars[command.car], mode=MODE_AFTER[type(command)])
-        state.speed_limits.pop(command.car, None)
-        if isinstance(command, StartInspection):
-            state.speed_limits[command.car] = command.speed
-        self._announce()
+    @on(*get_args(AnyCommand))
+    def take(self, given: Command) -> None:
+        """Any actor may send one, so it is checked here too."""
+        due_us, command = self._check(given, self.clock.now_us)
+        if due_us > self.clock.now_us:
+            self.at_us(due_us, command)
+        elif isinstance(command, PressHallButton):
+            self.send(stop_address(str(command.stop)), command)
+        elif isinstance(command, SendCar | HoldDoors | PressCarButton):
+            self.send(car_address(command.car), command)
+        else:
+            self._change(command)
+            self._announce()
 
-    @on(ChangeCar)
-    def change_car(self, change: ChangeCar) -> None:
-        self.state.cars[change.car] = change.applied_to(self.state.cars[change.car])
-        self._announce()
-
-    @on(CloseStop, ReopenStop)
-    def set_stop(self, command: CloseStop | ReopenStop) -> None:
-        others = [stop for stop in self.state.closed if stop != command.stop]
-        self.state.closed = [*others, str(command.stop)] if isinstance(command, CloseStop) else others
-        self._announce()
-
-    @on(PressHallButton)
-    def pass_to_stop(self, command: PressHallButton) -> None:
-        self.send(stop_address(str(command.stop)), command)
-
-    @on(SendCar, HoldDoors, PressCarButton)
-    def pass_to_car(self, command: SendCar | HoldDoors | PressCarButton) -> None:
-        self.send(car_address(command.car), command)
-
-    @on(SwitchDispatcher)
-    def switch(self, command: SwitchDispatcher) -> None:
-        self.send(dispatcher_address(str(command.group)), command)
-        cars, control = self.state.cars, control_of(command.dispatcher)
-        for name, car in cars.items():
-            if car.group == command.group:
-                cars[name] = structs.replace(car, control=control)
-        self._announce()
+    def _change(self, command: Command) -> None:
+        state, cars = self.state, self.state.cars
+        if isinstance(command, ModeCommand):
+            cars[command.car] = structs.replace(cars[command.car], mode=MODE_AFTER[type(command)])
+            state.speed_limits.pop(command.car, None)
+            if isinstance(command, StartInspection):
+                state.speed_limits[command.car] = command.speed
+        elif isinstance(command, ChangeCar):
+            cars[command.car] = command.applied_to(cars[command.car])
+        elif isinstance(command, CloseStop | ReopenStop):
+            others = [stop for stop in state.closed if stop != command.stop]
+            state.closed = [*others, str(command.stop)] if isinstance(command, CloseStop) else others
+        elif isinstance(command, SwitchDispatcher):
+            self.send(dispatcher_address(str(command.group)), command)
+            for name, car in cars.items():
+                if car.group == command.group:
+                    cars[name] = structs.replace(car, control=control_of(command.dispatcher))
 
     def _announce(self) -> None:
         cars = dict(self.state.cars)

@@ -48,7 +48,7 @@ class Cast:
         end_us = plan.duration_us - plan.cooldown_us if plan.duration_us and plan.cooldown_us else sys.maxsize
         self.recorder = Recorder(layout, plan.groups, None if plan.keeps_riders else Totals(plan.warmup_us, end_us))
         self.busy = BusyPeriodActor(plan.targets, orders, to_seconds(plan.warmup_us)) if orders else None
-        self.operator = Operator(plan.groups, plan.events)
+        self.operator = Operator(plan.groups, plan.events, plan.commands.checked)
         self.cars = {car.name: Elevator(car, layout, plan.keeps_riders) for car in plan.cars}
         self.dispatchers = {
             group.name: Dispatcher(group, layout, own and self._asking(own))

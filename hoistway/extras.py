@@ -1,5 +1,7 @@
 """Optional parts name their own install command."""
 
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,4 +16,6 @@ def needs(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise MissingExtraError(f"this needs {error.name}; install it with: pip install 'hoistway[{extra}]'") from None
+        # The pip of this very environment, which another on the path might not be.
+        command = shlex.join([sys.executable, "-m", "pip", "install", f"hoistway[{extra}]"])
+        raise MissingExtraError(f"this needs {error.name}; install it with: {command}") from None

@@ -27,6 +27,7 @@ from hoistway.runtime import to_seconds, to_us
 
 
 class GroupMeasures(Measures, frozen=True):
+    overloaded: bool
     work: CarWork
     round_trip_time: Statistics
     interval: Statistics
@@ -103,17 +104,19 @@ class Result:
         """A time in the run as the wall clock shows it."""
         return clock_text(self.start + seconds)
 
-    @cached_property
+    @property
     def overload(self) -> Overload | None:
         """That of the group that fell furthest behind, if any did."""
-        records, rode = self.riders.records, self.legs.rode
-        found = (
-            find_overload(
-                group.name, records, rode & (records["group"] == number), min(car.seats for car in group.cars)
-            )
-            for number, group in enumerate(self.groups)
-        )
-        return max(filter(None, found), key=lambda overload: overload.mean_wait, default=None)
+        return max(self._overloads.values(), key=lambda overload: overload.mean_wait, default=None)
+
+    @cached_property
+    def _overloads(self) -> dict[str, Overload]:
+        records, rode, found = self.riders.records, self.legs.rode, {}
+        for number, group in enumerate(self.groups):
+            carload = min(car.seats for car in group.cars)
+            if overload := find_overload(group.name, records, rode & (records["group"] == number), carload):
+                found[group.name] = overload
+        return found
 
     @property
     def overloaded(self) -> bool:
@@ -153,6 +156,7 @@ class Result:
             calculated = calculate_up_peak(group, router)
             groups[group.name] = GroupMeasures(
                 **structs.asdict(measures),
+                overloaded=group.name in self._overloads,
                 work=work_of(logs),
                 round_trip_time=round_trip,
                 interval=interval,

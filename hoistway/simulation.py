@@ -20,7 +20,6 @@ from hoistway.actors.traffic.source import ChangeTraffic, EndTraffic, SpawnRider
 from hoistway.cast import Cast
 from hoistway.inputs import limits
 from hoistway.inputs.errors import InputError, in_file, unknown
-from hoistway.inputs.loading import checked
 from hoistway.inputs.sources import SPAWNED
 from hoistway.inputs.times import parse_moment
 from hoistway.live import OUTCOMES_KEPT, CarNow, Followed, Outcome, QueueNow, car_now, queue_now
@@ -222,7 +221,7 @@ class Simulation:
         if not isinstance(command, AnyCommand):
             raise TypeError(f"send takes one of hoistway.commands, not {command!r}")
         async with self._settled(type(command).__name__):
-            command, now_us = checked(command, type(command)), self.runtime.clock.now_us
+            now_us = self.runtime.clock.now_us
             due_us, spelled = self._plan.commands.checked(command, now_us, self._cast.operator.mode_at)
             await self._tell(OPERATOR, spelled, to_seconds(due_us))
 

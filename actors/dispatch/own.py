@@ -94,6 +94,8 @@ class Own(Strategy[Parameters]):
             if call.put_off > _MOST_PUT_OFF:
                 raise ValueError(f"{self.group.dispatcher} has put off the call at {stop!r} {_MOST_PUT_OFF:,} times")
             return None, answer.seconds
+        if isinstance(answer, CarStatus):
+            raise ValueError(f"{self.group.dispatcher} answered with a car itself; give its name, as in car.name")
         said = f"{self.group.dispatcher} answered {answer!r:.200} for the call at {stop!r}"
         self.group.priced = isinstance(answer, Mapping)
         costs = answer.items() if isinstance(answer, Mapping) else [(answer, 0.0)]

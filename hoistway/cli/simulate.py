@@ -79,7 +79,8 @@ def run(
     for_one_run = {"riders": riders, "traffic": traffic, "trace": trace, "keep-last": keep_last}
     for_a_study = {"replications": replications, "precision": precision, "auto-warmup": auto_warmup or None}
     if len(scenarios) > 1:
-        _refuse(for_one_run | for_a_study | {"save": placing.save, "report": report}, "several scenarios")
+        _refuse(for_a_study, "several scenarios; `hoistway compare` takes several, and gives intervals")
+        _refuse(for_one_run | {"save": placing.save, "report": report}, "several scenarios")
         return run_many(scenarios, seed, dispatcher, as_json, placing)
     scenario = scenarios[0]
     if any(option is not None for option in for_a_study.values()):

@@ -16,7 +16,7 @@ import platformdirs
 from cyclopts import Parameter
 
 from hoistway.cli.terminal import printable, say, utf8_stdout
-from hoistway.inputs.criteria import UNDELIVERED, limits_of
+from hoistway.inputs.criteria import Criteria, given_limits
 from hoistway.inputs.errors import InputError, in_file
 from hoistway.inputs.loading import files_named, load_scenario
 from hoistway.inputs.plan import make_plan
@@ -161,7 +161,7 @@ def size(
     Parameters
     ----------
     criteria
-        Figures to start from: office, hotel or residential. By default the scenario's, or office.
+        Figures to start from: office, hotel or residential. By default the scenario's, or with no --max, office.
     limits
         A limit, as in wait.mean=25 or wait.p90=1min. May be repeated.
     cars
@@ -177,7 +177,7 @@ def size(
     exhaustive
         Run every design in full.
     """
-    chosen = _criteria(criteria, limits) or None
+    chosen = _criteria(criteria or load_scenario(scenario).criteria, limits) or None
     common: dict[str, Any] = {"replications": replications, "seed": seed, "dispatcher": dispatcher}
     choices: dict[str, Any] = {
         key: _numbers(key, text)
@@ -210,9 +210,9 @@ def reporting(path: Path | None, scenarios: list[Path]) -> Iterator[Callable[[An
         yield lambda found: file.write(to_html(found))
 
 
-def _criteria(preset: str | None, limits: list[str] | None) -> dict[str, float]:
+def _criteria(preset: Criteria | None, limits: list[str] | None) -> dict[str, float]:
     with in_file("--criteria"):
-        chosen = {name: most for name, most in limits_of(preset).items() if name != UNDELIVERED} if preset else {}
+        chosen = given_limits(preset) if preset else {}
     for limit in limits or ():
         measure, equals, most = limit.rpartition("=")
         with in_file(f"--max {limit}"):

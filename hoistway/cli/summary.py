@@ -15,10 +15,10 @@ from hoistway.actors.records import REASON_WORDS, REASONS, RECORD, UNSERVED
 from hoistway.cli.terminal import printable
 from hoistway.inputs.plan import Plan
 from hoistway.result import Result
-from hoistway.studies.tables import Answer, Part, breakdowns, figure, parts_of, result_answers, times_table
-from hoistway.studies.tables import Table as Tabled
-
-_ORDERS_SHOWN = (1, 5, 10, 20, 50, 100)
+from hoistway.wording.of_a_run import breakdowns, lifts_table, result_answers, times_table
+from hoistway.wording.of_a_study import parts_of
+from hoistway.wording.parts import BUSY_MEANING, BUSY_ORDERS, Answer, Part, figure
+from hoistway.wording.parts import Table as Tabled
 
 
 def summary(result: Result, plan: Plan) -> RenderableType:
@@ -75,14 +75,7 @@ def _times(result: Result) -> Iterator[RenderableType]:
 
 
 def _lifts(result: Result) -> Iterator[RenderableType]:
-    rows = []
-    for name, group in result.by_group.items():
-        simulated = group.round_trip_time.mean, group.interval.mean, group.handling_capacity.max
-        rows.append([name, "simulated", *map(figure, simulated), "", ""])
-        if up := group.up_peak:
-            calculated = up.round_trip_time, up.interval, up.handling_capacity, up.probable_stops, up.highest_reversal
-            rows.append(["", "up-peak theory", *map(figure, calculated)])
-    yield table(["Lifts", "", "round\ntrip s", "interval\ns", "most in\n5 min", "probable\nstops", "reversal\nm"], rows)
+    yield _rendered(lifts_table(result))
     work = result.work
     loading = f" {work.loading.mean:.0%} full when carrying;" if work.loading.mean else ""
     yield Text(f"{work.starts:,} starts, {work.distance / 1000:,.1f} km;{loading} {work.energy_kwh:,.1f} kWh.")
@@ -95,9 +88,9 @@ def _busy_periods(result: Result, plan: Plan) -> Iterator[RenderableType]:
     stops = [row for row in together if row.target in plan.layout.addresses.values() and row.order == 1]
     shown = {row.target for row in sorted(stops, key=lambda row: -row.time_share)[:2]}
     shown |= {name for name in plan.targets if not name.startswith(("stop:", "car:", "group:"))}
-    rows = (_busy_row(row) for row in together if row.target in shown and row.order in _ORDERS_SHOWN)
+    rows = (_busy_row(row) for row in together if row.target in shown and row.order in BUSY_ORDERS)
     yield table(["Busy periods", "order", "count", "mean s", "max s", "of the time", "open for s"], rows)
-    yield Text("A busy period of order n lasts while n or more riders are there.", "dim")
+    yield Text(BUSY_MEANING, "dim")
     if plan.warmup_us:
         yield Text("One that began during the warm-up shows only in the share of time.", "dim")
 

@@ -29,6 +29,13 @@ OVERALL_MEASURES = (
 
 
 def limits_of(criteria: Criteria) -> dict[str, float]:
+    limits = given_limits(criteria)
+    if not limits.keys() & {"riders.abandoned", "riders.unserved"}:
+        limits.setdefault(UNDELIVERED, _MOST_UNDELIVERED)
+    return limits
+
+
+def given_limits(criteria: Criteria) -> dict[str, float]:
     if isinstance(criteria, str):
         if criteria not in CRITERIA:
             raise unknown("preset", criteria, CRITERIA)
@@ -40,7 +47,4 @@ def limits_of(criteria: Criteria) -> dict[str, float]:
     for measure in criteria:
         if measure not in OVERALL_MEASURES and not re.match(r"by_(class|group|building)\.", measure):
             raise unknown("measure", measure, OVERALL_MEASURES)
-    limits = {measure: float(limit) for measure, limit in criteria.items()}
-    if not limits.keys() & {"riders.abandoned", "riders.unserved"}:
-        limits.setdefault(UNDELIVERED, _MOST_UNDELIVERED)
-    return limits
+    return {measure: float(limit) for measure, limit in criteria.items()}

@@ -6,14 +6,15 @@ from msgspec import structs
 
 from hoistway.actors.commands import Command, PressCarButton, PressHallButton, SendCar, SwitchDispatcher
 from hoistway.actors.layout import GroupSpec, Layout, Mode
-from hoistway.actors.operator import MODE_AFTER, ModeCommand
+from hoistway.actors.operator import MODE_AFTER, Event, ModeCommand
 from hoistway.inputs.dispatchers import check_built_in
 from hoistway.inputs.errors import at
+from hoistway.inputs.loading import checked
 from hoistway.inputs.text import Names
 from hoistway.inputs.times import Start, parse_moment
 from hoistway.runtime import to_us
 
-Event = tuple[int, Command]
+_TAKING_ORDERS = (Mode.INDEPENDENT, Mode.INSPECTION)
 
 
 class CommandChecker:
@@ -42,8 +43,9 @@ class CommandChecker:
                 modes[command.car] = MODE_AFTER[type(command)]
         return events
 
-    def checked(self, command: Command, now_us: int, mode_at: Callable[[str, int], Mode]) -> Event:
+    def checked(self, command: Command, now_us: int, mode_at: Callable[[str, int], Mode] | None = None) -> Event:
         """When a command is due, and the command with its names as the scenario spells them."""
+        command = checked(command, type(command))
         due_us, spelled = self._due_us(command, now_us), {}
         for key, names in self.names.items():
             if getattr(command, key, None) is not None:
@@ -56,7 +58,7 @@ class CommandChecker:
             command = structs.replace(command, group=self._group_for(command))
         elif isinstance(command, SendCar | PressCarButton) and command.stop not in self._serves[command.car]:
             raise ValueError(f"{command.car} does not serve {command.stop!r}")
-        elif isinstance(command, SendCar) and mode_at(command.car, due_us) not in (Mode.INDEPENDENT, Mode.INSPECTION):
+        elif isinstance(command, SendCar) and mode_at and mode_at(command.car, due_us) not in _TAKING_ORDERS:
             raise ValueError(f"{command.car} takes direct orders only after StartIndependentService or StartInspection")
         return due_us, command
 

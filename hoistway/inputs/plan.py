@@ -17,6 +17,7 @@ from hoistway.actors.layout import (
     queue_station,
     stop_address,
 )
+from hoistway.actors.operator import Event
 from hoistway.actors.routing import Router
 from hoistway.inputs.building import UNLIMITED_PERSONS, plan_classes, plan_groups
 from hoistway.inputs.campus import plan_site
@@ -24,7 +25,7 @@ from hoistway.inputs.context import Context
 from hoistway.inputs.criteria import limits_of
 from hoistway.inputs.dispatchers import DispatcherChoice, plan_dispatchers
 from hoistway.inputs.errors import at, in_file, unknown
-from hoistway.inputs.events import CommandChecker, Event
+from hoistway.inputs.events import CommandChecker
 from hoistway.inputs.loading import ScenarioLike, checked, files_named, load_scenario
 from hoistway.inputs.scenario import Scenario
 from hoistway.inputs.sources import OwnSource, Sources

@@ -145,7 +145,7 @@ class Legs:
         means = (
             np.interp((slots + 1) * SLOT_US, instants, area) - np.interp(slots * SLOT_US, instants, area)
         ) / SLOT_US
-        at_start = np.append(0, waiting)[np.searchsorted(instants, slots * SLOT_US, "right")]
+        at_start = np.insert(waiting, 0, 0)[np.searchsorted(instants, slots * SLOT_US, "right")]
         listed = np.isin(instants // SLOT_US, slots)
         most = largest(waiting[listed], np.searchsorted(slots, instants[listed] // SLOT_US), len(slots))
         return list(map(Level, means.tolist(), np.maximum(most, at_start).tolist()))

@@ -16,23 +16,19 @@ from hoistway.report.style import styled, to_svg
 from hoistway.result import Result
 from hoistway.snapshot import made_by
 from hoistway.studies import Capacity, Comparison, Sizing, Study
-from hoistway.studies.tables import (
-    Answer,
-    Part,
-    Table,
-    breakdowns,
-    figure,
-    kept_up,
-    parts_of,
-    result_answers,
-    times_table,
-)
+from hoistway.wording.of_a_run import breakdowns, kept_up, lifts_table, result_answers, times_table
+from hoistway.wording.of_a_study import parts_of
+from hoistway.wording.parts import Answer, Part, Table, figure
 
 Found = Result | Study | Comparison | Sizing | Capacity
 
 # A notice may start with a file, and a client has no use for its folder.
 _FOLDERS = re.compile(r"^[^:']*[/\\]")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_THEORY = (
+    "The interval is the time between departures from a group's lobby. Up-peak theory is the classical calculation, in"
+    " which every car leaves the lobby 80% full. Simulated times include idling, so they agree only in a busy up-peak."
+)
 _CHARTS: dict[str, tuple[str, Callable[[Result], Figure]]] = {
     "building": ("The building", car_charts.building),
     "demand_and_waits": ("Demand and waits", rider_charts.demand_and_waits),
@@ -65,6 +61,8 @@ def to_html(found: Found) -> str:
         body.append(_section(_CHARTS[name][0], _chart(chart, _CHARTS[name][0]) + _html(_remarks(name, result))))
         if name == "building":
             body.append(_section("Inputs", _html(input_parts(result))))
+            if result.keeps_riders:
+                body.append(_section("Round trips and handling capacity", _html([lifts_table(result), _THEORY])))
     versions = ", ".join(f"{package} {version}" for package, version in made_by().items())
     repeat = f"The same scenario with seed {found.seed}, under {versions}, gives the same figures."
     caveat = "They come from a simulation, and the criteria claim compliance with no standard."

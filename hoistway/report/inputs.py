@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from msgspec import structs
+
 from hoistway.actors.layout import Layout
 from hoistway.inputs.building import UNLIMITED_PERSONS
+from hoistway.inputs.demand import TEMPLATES
 from hoistway.result import Result
 from hoistway.runtime import to_seconds
-from hoistway.studies.tables import Part, Table
+from hoistway.wording.parts import Part, Table
 
 _MOST_ROWS = 40
 _MOST_CHARACTERS = 400
@@ -23,6 +26,10 @@ def input_parts(result: Result) -> Iterator[Part]:
         f"{key} {_length(scenario[key])}" for key in ("start", "duration", "warmup", "cooldown") if scenario.get(key)
     )
     yield f"{len(layout.names)} stops.{people}" + f" Its times are: {timing}." * bool(timing)
+    entrances = {stop: share for stop, share in zip(layout.names, layout.entrances, strict=True) if share}
+    if len(entrances) > 1 and not layout.buildings:
+        shares = (f"{share / sum(entrances.values()):.0%} at {stop}" for stop, share in entrances.items())
+        yield f"People come in and go out {', '.join(shares)}."
     rows = []
     for group in result.groups:
         kinds = Counter(
@@ -41,7 +48,7 @@ def input_parts(result: Result) -> Iterator[Part]:
         ["Group", "cars", "dispatcher", "serves", "m/s, m/s², m/s³", "capacity", "open, dwell, close s", "transfer s"],
         rows,
     )
-    entries = [(f"Traffic {number}", each) for number, each in enumerate(scenario["traffic"], 1)]
+    entries = [(f"Traffic {number}", _spelled_out(each)) for number, each in enumerate(scenario["traffic"], 1)]
     entries += [(f"Class {name}", each) for name, each in scenario["classes"].items()]
     entries += [(kind, each) for kind, key in (("Walk", "walks"), ("Event", "events")) for each in scenario[key]]
     if entries:
@@ -49,6 +56,15 @@ def input_parts(result: Result) -> Iterator[Part]:
         yield Table(
             ["", "as the scenario gives it"], [[name, _words(keys)] for name, keys in entries[:_MOST_ROWS]] + rest, True
         )
+
+
+def _spelled_out(traffic: dict[str, Any]) -> dict[str, Any]:
+    """A client cannot look a template up."""
+    if (name := traffic.get("template")) not in TEMPLATES:
+        return traffic
+    percent, mix = TEMPLATES[name]
+    shares = ", ".join(f"{share:g}% {way}" for way, share in structs.asdict(mix).items())
+    return traffic | {"template": f"{name} (by default {percent:g}% of the people in five minutes: {shares})"}
 
 
 def _length(given: float | str) -> str:

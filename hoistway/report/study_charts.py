@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from hoistway.report.style import BLUE, GREY, RED, canvas, legend, short
 from hoistway.studies import Capacity, Comparison, Interval, Sizing
 from hoistway.studies.sizing import Verdict
-from hoistway.studies.tables import label, unit, worth_showing
+from hoistway.wording.of_a_study import worth_showing
+from hoistway.wording.parts import label, unit
 
 _COMPARED = ("wait.mean", "transit.mean", "journey.mean")
 _MOST_CRITERIA = 3

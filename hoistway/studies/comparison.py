@@ -18,6 +18,7 @@ from hoistway.studies.replication import USUAL_REPLICATIONS, Pool, Study, runs_f
 from hoistway.studies.runner import Runner, Where
 
 Verdict = Literal["lower", "higher", "no clear difference", "overloaded"]
+Dispatchers = Sequence[OneDispatcher] | Mapping[str, OneDispatcher]
 
 
 class Change(Struct, frozen=True):
@@ -36,13 +37,16 @@ class Comparison(Finding, frozen=True):
 
 def compare(
     scenarios: ScenarioLike | Sequence[ScenarioLike],
-    dispatchers: Sequence[OneDispatcher] = (),
+    dispatchers: Dispatchers = (),
     *,
     replications: int = USUAL_REPLICATIONS,
     seed: int | None = None,
     **where: Unpack[Where],
 ) -> Comparison:
-    """Each scenario under each dispatcher, against the first. All take the first scenario's seed."""
+    """Each scenario under each dispatcher, against the first. All take the first scenario's seed.
+
+    A dictionary of dispatchers gives them their names in the result.
+    """
     if isinstance(scenarios, Scenario | Mapping | str | os.PathLike):
         scenarios = [scenarios]
     designs = _designs(scenarios, dispatchers.split(",") if isinstance(dispatchers, str) else dispatchers, seed)
@@ -71,22 +75,24 @@ def compare(
     return Comparison(first.seed, studies, changes, notices).about(first.design, first.seed)
 
 
-def _designs(scenarios: Sequence[ScenarioLike], dispatchers: Sequence[OneDispatcher], seed: int | None) -> list[Design]:
+def _designs(scenarios: Sequence[ScenarioLike], dispatchers: Dispatchers, seed: int | None) -> list[Design]:
     designs: dict[str, Design] = {}
+    labelled: list[tuple[str, OneDispatcher | None]]
+    labelled = list(dispatchers.items()) if isinstance(dispatchers, Mapping) else [("", each) for each in dispatchers]
     for scenario in scenarios:
-        for dispatcher in list[OneDispatcher | None](dispatchers) or [None]:
+        for label, dispatcher in labelled or [("", None)]:
             design = Design.of(scenario, dispatcher, seed=seed)
-            parts = [design.name] * (len(scenarios) > 1) + [design.setup.scenario["groups"][0]["dispatcher"]] * bool(
-                dispatchers
-            )
-            name = unique_name(", ".join(parts), designs)
+            parts = [design.name] if len(scenarios) > 1 else []
+            if dispatchers:
+                parts.append(str(label) or design.setup.scenario["groups"][0]["dispatcher"])
+            name = _unique_name(", ".join(parts), designs)
             designs[name] = structs.replace(design, name=name)
     if len(designs) < 2:
         raise InputError("compare: give two or more scenarios, or two or more dispatchers")
     return list(designs.values())
 
 
-def unique_name(name: str, taken: Mapping[str, object]) -> str:
+def _unique_name(name: str, taken: Mapping[str, object]) -> str:
     return next(each for n in range(len(taken) + 1) if (each := f"{name} ({n + 1})" if n else name) not in taken)
 
 

@@ -25,5 +25,9 @@ class Finding(Struct, frozen=True, dict=True):
         vars(self)["_example"] = Job(design, seed, "result")
         return self
 
+    def __repr__(self) -> str:
+        """In full it would run to thousands of lines."""
+        return f"<{type(self).__name__} with {', '.join(self.__struct_fields__)}>"
+
     def _repr_html_(self) -> str | None:
         return as_html(self)

@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct, structs
 
+from hoistway.inputs.criteria import UNDELIVERED
 from hoistway.inputs.dispatchers import DispatcherChoice
 from hoistway.inputs.loading import ScenarioLike
 from hoistway.inputs.plan import Plan, make_plan
@@ -69,6 +70,15 @@ class Sample(Struct, frozen=True):
     figures: dict[str, float]
     overloaded: bool
     busy_periods: list[BusyRow]
+
+    def of_group(self, name: str) -> "Sample":
+        """With one group's figures in place of the overall ones. Those whom no group can take count against each."""
+        prefix = f"by_group.{name}."
+        own = {key.removeprefix(prefix): value for key, value in self.figures.items() if key.startswith(prefix)}
+        unserved = own["riders.unserved"] = self.figures["riders.unserved"]
+        own[UNDELIVERED] = (own["riders.abandoned"] + unserved) / max(1, own["riders.arrived"] + unserved)
+        breakdowns = {key: value for key, value in self.figures.items() if key.startswith("by_")}
+        return Sample(own | breakdowns, bool(own["overloaded"]), [])
 
 
 class Failure(Struct, frozen=True):

@@ -26,6 +26,7 @@ class Entry(Struct, frozen=True):
     """One building's result, or why it has none. `place` is its number in the order given, from 0."""
 
     place: int
+    file: str | None
     name: str
     result: Result | None
     error: InputError | SimulationError | None = None
@@ -39,21 +40,21 @@ def run_portfolio(
     **where: Unpack[Where],
 ) -> Iterator[Entry]:
     """Entries as they finish. One that fails does not stop the rest."""
-    places: dict[int, int] = {}
+    places: dict[int, tuple[int, str | None]] = {}
     jobs = []
     for place, scenario in enumerate(_listed(scenarios)):
         try:
             design = Design.of(scenario, dispatcher, seed=seed)
         except InputError as error:
-            yield Entry(place, _name_of(scenario, place), None, error)
+            yield Entry(place, _file_of(scenario), _name_of(scenario, place), None, error)
         else:
             jobs.append(Job(design, design.seed, "result"))
-            places[id(jobs[-1])] = place
+            places[id(jobs[-1])] = place, _file_of(scenario)
     with Runner(**where) as runner:
         runner.expect(len(jobs), sum(job.design.seconds for job in jobs))
         for job, answer in runner.answers(jobs, in_order=False):
             outcome = (None, SimulationError(answer.error)) if isinstance(answer, Failure) else (answer, None)
-            yield Entry(places[id(job)], job.design.name, *outcome)
+            yield Entry(*places[id(job)], job.design.name, *outcome)
 
 
 @asynccontextmanager
@@ -71,14 +72,14 @@ async def open_portfolio(
     places = trio.CapacityLimiter(at_once if at_once == math.inf else int(at_once))
 
     async def one(place: int, scenario: ScenarioLike) -> None:
-        name = _name_of(scenario, place)
+        file, name = _file_of(scenario), _name_of(scenario, place)
         try:
             need_an_end(plan := make_plan(scenario, None, dispatcher, seed=seed))
             name = plan.name
             async with open_plan(plan) as simulation:
-                entry = Entry(place, name, await simulation.finish())
+                entry = Entry(place, file, name, await simulation.finish())
         except (InputError, SimulationError) as error:
-            entry = Entry(place, name, None, error)
+            entry = Entry(place, file, name, None, error)
         await send.send(entry)
         places.release_on_behalf_of(place)
 
@@ -98,9 +99,13 @@ def _listed(scenarios: Iterable[ScenarioLike]) -> Iterable[ScenarioLike]:
     return [scenarios] if isinstance(scenarios, str | dict | os.PathLike | Scenario) else scenarios
 
 
+def _file_of(scenario: ScenarioLike) -> str | None:
+    return os.fspath(scenario) if isinstance(scenario, str | os.PathLike) else None
+
+
 def _name_of(scenario: ScenarioLike, place: int) -> str:
     """For one that may not even be readable."""
-    if isinstance(scenario, str | os.PathLike):
-        return os.fspath(scenario)
+    if file := _file_of(scenario):
+        return file
     name = scenario.get("name") if isinstance(scenario, dict) else getattr(scenario, "name", None)
     return f"scenarios[{place}]" if name is None else str(name)

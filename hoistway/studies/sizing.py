@@ -61,6 +61,7 @@ class Sizing(Finding, frozen=True):
 
     name: str
     group: str
+    alone: bool  # Whether there are other groups, which its figures leave out.
     seed: int
     criteria: dict[str, float]
     smallest: list[Candidate]
@@ -96,10 +97,16 @@ def size(
     dispatcher: DispatcherChoice = None,
     **where: Unpack[Where],
 ) -> Sizing:
-    """Choices that are not given stay as in the scenario, but for cars, which go from 1 to 24."""
+    """Choices that are not given stay as in the scenario, but for cars, which go from 1 to 24.
+
+    One of several groups is judged on its own legs, which the others would otherwise hide or spoil.
+    """
     plan = make_plan(scenario, seed=seed)
     limits = _limits(criteria, plan)
     index = _group_to_size(plan, group)
+    name, alone = plan.groups[index].name, len(plan.groups) > 1
+    if alone and not plan.keeps_riders:
+        raise InputError(f"{plan.name}: keep_riders: sizing one of several groups needs it to be true")
     base, spec = msgspec.to_builtins(plan.scenario), plan.groups[index].cars[0]
     axes = (
         _choices("cars", cars, range(1, 25)),
@@ -127,14 +134,14 @@ def size(
         while (place := _next_to_try(tried, at_most, runs, exhaustive)) is not None:
             if not (again := place in pools):
                 pools[place] = Pool(design(*choices[place]), plan.scenario.seed)
-            verdict = _judge(pools[place], limits, runs, runner, in_full=exhaustive or again)
+            verdict = _judge(pools[place], limits, runs, runner, exhaustive or again, name if alone else None)
             chosen = dict(zip(("cars", "speed", "capacity_kg"), choices[place], strict=True))
             tried[place] = Candidate(**structs.asdict(verdict), **chosen)  # type: ignore[arg-type]
     passing = _least_passing(tried, at_most)
     smallest = [tried[place] for place in passing]
     everything = [tried[place] for place in sorted(tried)]
     sizing = Sizing(
-        plan.name, plan.groups[index].name, plan.scenario.seed, limits, smallest, everything, count, extremes[0].notices
+        plan.name, name, alone, plan.scenario.seed, limits, smallest, everything, count, extremes[0].notices
     )
     return sizing.about(design(*choices[min(passing, default=max(tried))]), plan.scenario.seed)
 
@@ -237,10 +244,12 @@ def _is_plain(pool: Pool, limits: dict[str, float]) -> bool:
     return not pool.overloaded_runs and all(each.high is not None and each.high < limit for each, limit in seen)
 
 
-def _judge(pool: Pool, limits: dict[str, float], runs: int, runner: Runner, in_full: bool) -> Verdict:
+def _judge(
+    pool: Pool, limits: dict[str, float], runs: int, runner: Runner, in_full: bool, group: str | None = None
+) -> Verdict:
     with closing(runner.samples(pool.jobs(runs))) as samples:
         for sample in samples:
-            pool.add(sample)
+            pool.add(sample if group is None else sample.of_group(group))
             if not in_full and _is_plain(pool, limits):
                 break
     checks = {}
