@@ -27,8 +27,8 @@ from hoistway.inputs.times import (
 Floats = NDArray[np.float64]
 DecimalMark = Literal[".", ","]
 # The units of a time column. Its heading may also spell out a format, which changes nothing.
-_TIME_UNITS = SECONDS_IN | dict.fromkeys(["hhmm", "hmm", "hhmmss", "hmmss", "utc", "local"], 1.0)
-_TIME_UNITS["mmss"] = _MINUTES_FIRST = 1 / 60
+TIME_UNITS = SECONDS_IN | dict.fromkeys(["hhmm", "hmm", "hhmmss", "hmmss", "utc", "local"], 1.0)
+TIME_UNITS["mmss"] = MINUTES_FIRST = 1 / 60
 DATE_COLUMN = Column(("date", "day"))
 
 _OTHER_MARK = {".": ",", ",": "."}
@@ -40,7 +40,7 @@ _NUMBER = {
 
 
 def time_column(*other_headings: str) -> Column:
-    return Column(("time", "timestamp", "datetime", "t", *other_headings), True, _TIME_UNITS)
+    return Column(("time", "timestamp", "datetime", "t", *other_headings), True, TIME_UNITS)
 
 
 def numbers(
@@ -56,7 +56,8 @@ def numbers(
     elif marks == [","] and not cells.hold("."):
         plain = _plain(cells.replaced(",", "."))
     if plain is not None:
-        return plain * table.header.factors.get(name, 1.0)
+        with np.errstate(over="ignore"):  # Infinity is refused later, with its line.
+            return plain * table.header.factors.get(name, 1.0)
 
     def parse(cell: str) -> float:
         if empty is not None and not cell.strip():
@@ -131,14 +132,14 @@ def times(table: Table, name: str, decimal: DecimalMark | None, start: Start) ->
     cells = table.cells[name]
     first_day = None
     if cells and ":" in cells[0]:
-        if table.header.factors.get(name) == _MINUTES_FIRST:
-            table.cells[name] = cells.mapped(lambda cell: cell if re.search("[.,]", cell) else f"{cell.strip()}.0")
+        if table.header.factors.get(name) == MINUTES_FIRST:
+            table.cells[name] = cells.mapped(with_minutes_first)
         seconds, first_day = _clock_readings(table, name, start)
         seconds -= start.seconds
         for row in np.flatnonzero(seconds < 0)[:1]:
             table.fail(row, name, before_start(cells[row].strip(), start))
     else:
-        seconds = numbers(table, name, decimal, SECONDS_IN)
+        seconds = plain_seconds(table, name, decimal)
         if name not in table.header.factors and _like_clock_readings(cells):
             table.fail(
                 0, name, f'{shown(cells[0])} looks like a time of day; write 08:30, or head the column "time (s)"'
@@ -150,9 +151,22 @@ def times(table: Table, name: str, decimal: DecimalMark | None, start: Start) ->
                 f"{shown(cells[0])} looks like a spreadsheet's count of days;"
                 ' format the column as a time before saving, or if these are seconds, head it "time (s)"',
             )
+    return _within_the_run(table, name, seconds), first_day
+
+
+def plain_seconds(table: Table, name: str, decimal: DecimalMark | None) -> Floats:
+    return _within_the_run(table, name, numbers(table, name, decimal, SECONDS_IN))
+
+
+def with_minutes_first(cell: str) -> str:
+    """A fraction is what marks a clock reading as minutes and seconds."""
+    return cell if re.search("[.,]", cell) else f"{cell.strip()}.0"
+
+
+def _within_the_run(table: Table, name: str, seconds: Floats) -> Floats:
     within = (seconds >= 0) & (seconds <= limits.DURATION_S)
     check_range(table, name, within, f"from 0 to {limits.DURATION_S:,} seconds after the start")
-    return seconds, first_day
+    return seconds
 
 
 def _like_clock_readings(cells: Cells) -> bool:

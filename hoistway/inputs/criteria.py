@@ -15,6 +15,7 @@ CRITERIA = {
     "hotel": {"wait.mean": 40.0, "time_to_destination.mean": 110.0},
     "residential": {"wait.mean": 60.0, "time_to_destination.mean": 130.0},
 }
+_BY_PART = r"by_(class|group|building)\.[^\0-\x1f\ud800-\udfff]*"
 _TIMES = ("wait", "transit", "time_to_destination", "journey")
 # Times leave out those who gave up or were unserved, so any criteria limit their share too, unless they say otherwise.
 UNDELIVERED, _MOST_UNDELIVERED = "undelivered", 0.01
@@ -45,6 +46,6 @@ def given_limits(criteria: Criteria) -> dict[str, float]:
     ):
         raise ValueError('give one or more limits of 0 or more, as in {"wait.mean": 25}')
     for measure in criteria:
-        if measure not in OVERALL_MEASURES and not re.match(r"by_(class|group|building)\.", measure):
+        if measure not in OVERALL_MEASURES and not re.fullmatch(_BY_PART, measure):
             raise unknown("measure", measure, OVERALL_MEASURES)
     return {measure: float(limit) for measure, limit in criteria.items()}

@@ -64,7 +64,9 @@ def plan_profile(traffic: Traffic, context: Context) -> list[tuple[float, float]
     if traffic.profile is None:
         return None
     with at("profile"):
-        return sorted((parse_moment(moment, context.start), rate) for moment, rate in traffic.profile.items())
+        # To the clock's microsecond, as the slope between two points that are any closer may be infinite.
+        points = [(round(parse_moment(moment, context.start), 6), rate) for moment, rate in traffic.profile.items()]
+    return sorted(points)
 
 
 def _pattern(demand: Demand, traffic: Traffic, context: Context) -> Pattern | None:

@@ -1,6 +1,7 @@
 """Each group's dispatcher: a built-in one and its parameters, or a user's own from Python or from a file."""
 
 import inspect
+import os
 import runpy
 import sys
 from collections.abc import Mapping
@@ -80,7 +81,7 @@ def own_chooser(choice: object, group: Group) -> Chooser:
 
 def _load(reference: str) -> object:
     file, _, name = reference.rpartition(":")
-    if not Path(file).is_file():
+    if not os.path.isfile(file):  # Path.is_file raises for too long a name.
         raise ValueError(f"there is no file {file!r}")
     sys.path.insert(0, folder := str(Path(file).resolve().parent))  # As for a script, so it can import its neighbours.
     try:

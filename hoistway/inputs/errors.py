@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 _CHOICES_SHOWN = 12
+_END_SHOWN = 400
 # Names that the user did not make up, and so cannot know without the whole list.
 _FIXED_KINDS = ("key", "type", "command")
 
@@ -32,11 +33,17 @@ def in_file(name: object) -> Iterator[None]:
     except InputError:
         raise
     except ValueError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(one_line(f"{name}: {error}")) from None
 
 
 class PlacedError(ValueError):
     """A complaint that starts with a key, and that still lacks its file."""
+
+
+def one_line(complaint: str) -> str:
+    """A complaint may quote keys and names from the input, which must not flood a terminal or steer it."""
+    text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in complaint)
+    return text if len(text) <= 2 * _END_SHOWN + 3 else f"{text[:_END_SHOWN]}...{text[-_END_SHOWN:]}"
 
 
 def shown(value: object) -> str:

@@ -22,7 +22,7 @@ ScenarioLike = Scenario | Mapping[str, Any] | str | os.PathLike[str]
 AnyDemand = TypeVar("AnyDemand", bound=Demand)
 Checked = TypeVar("Checked")
 
-_COMPLAINT = re.compile(r"(.*?)(?: - at (?:`key` in )?`\$\.?(.*)`)?", re.DOTALL)
+_COMPLAINT = re.compile(r"(.*?)(?: - at (?:`key` in )?`\$\.?([\w.\[\]]*)`)?", re.DOTALL)
 _UNQUOTED = re.compile(r"[=\[{,] *(\d\d?:\d\d[^:]|\w{1,20}\.\.\w)")
 _STEP = re.compile(r"(\w+)|\[(\d+)\]|\[\.\.\.\]")
 _TYPE_WORDS = {
@@ -91,6 +91,8 @@ def checked(given: object, kind: type[Checked]) -> Checked:
         return msgspec.convert(data, kind, strict=False)
     except msgspec.ValidationError as error:
         raise _explained(str(error), data, kind) from None
+    except UnicodeEncodeError as error:
+        raise ValueError(f"{shown(error.object)} holds half of a Unicode character") from None
     except (TypeError, RecursionError) as error:
         raise ValueError(str(error)) from None
 
@@ -121,6 +123,8 @@ def _explained(complaint: str, data: Any, root: type) -> ValueError:
     match = _COMPLAINT.fullmatch(complaint)
     assert match
     cause, place = match[1], match[2] or ""
+    if isinstance(data, dict) and any(complaint == f"Object contains unknown field `{key}`" for key in data):
+        cause, place = complaint, ""  # What looks like a place is part of the key.
     value, kinds = data, _alternatives(inspect.type_info(root))
     for key, index in _STEP.findall(place):
         if not key and not index:

@@ -150,6 +150,7 @@ def _plan(scenario: Scenario, own_sources: OwnSources, dispatcher: DispatcherCho
 
 def _sources(scenario: Scenario, own_sources: OwnSources, context: Context, router: Router) -> Sources:
     sources = Sources(context, scenario.seed)
+    sources.check_size(scenario.traffic)
     for index, traffic in enumerate(scenario.traffic):
         with at(f"traffic[{index}]"):
             sources.add_planned(traffic)

@@ -14,6 +14,7 @@ Time = float | str
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Portion = Annotated[float, Meta(gt=0, le=1)]
+Efficiency = Annotated[float, Meta(ge=0.001, le=1)]
 People = Annotated[float, Meta(ge=0, le=1e7)]
 Weight = Annotated[float, Meta(gt=0, le=limits.WEIGHT_KG)]
 # A list, because msgspec 0.23 crashes the interpreter on a union of a bounded number and a fixed tuple.
@@ -83,7 +84,7 @@ class Car(Section, kw_only=True, frozen=True):
     start_delay: Annotated[Pause | None, about("From doors shut to moving; 0.5 s by default.")] = None
     car_kg: Annotated[Weight | None, about("The empty car; by default 1.2 times its capacity.")] = None
     counterweight: Annotated[Share | None, about("The share of capacity that is balanced; 0.5 by default.")] = None
-    efficiency: Annotated[Portion | None, about("Work done over energy drawn; 0.75 by default.")] = None
+    efficiency: Annotated[Efficiency | None, about("Work done over energy drawn; 0.75 by default.")] = None
     regeneration: Annotated[Share | None, about("The share of braking work fed back; 0 by default.")] = None
     standby_w: Annotated[Amount | None, about("Watts drawn all the time; 0 by default.")] = None
 

@@ -15,6 +15,7 @@ from hoistway.actors.traffic import Arrival, PassengerList, PoissonSource
 from hoistway.actors.traffic.poisson import PoissonState
 from hoistway.actors.traffic.settings import Settings
 from hoistway.inputs.building import group_name
+from hoistway.inputs.errors import at, shown
 from hoistway.inputs.loading import checked, with_files
 from hoistway.inputs.plan import Plan, make_plan
 from hoistway.inputs.scenario import Group, Scenario
@@ -95,7 +96,8 @@ class Setup(Struct, frozen=True):
                 if source.awaited:
                     plan.sources.awaited.setdefault(name, None)
             else:
-                plan.sources.add_ready(name, _rebuild(source))
+                with at(f"source {shown(name)}"):
+                    plan.sources.add_ready(name, _rebuild(source))
         groups = [
             structs.replace(new, dispatcher=old.dispatcher)
             for new, old in zip(plan.groups, scenario.groups, strict=True)

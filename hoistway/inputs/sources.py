@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from collections.abc import AsyncIterable, Iterable, Iterator
 from itertools import count
 from pathlib import Path
@@ -43,6 +44,22 @@ class Sources:
         self._context = context
         self._seed = seed
         self._folded_names = {SPAWNED}
+
+    def check_size(self, planned: Iterable[Traffic]) -> None:
+        """Each different pattern of each source has a table with a cell for every pair of stops."""
+        cells, campus = 0, self._context.layout
+        for index, traffic in enumerate(planned):
+            if not given_keys(traffic, ("riders", "file")):
+                with at(f"traffic[{index}]"):
+                    layout = building_named(traffic.building, campus) if traffic.to is None else campus
+                demands = [traffic, *(traffic.schedule if isinstance(traffic.schedule, list) else ())]
+                patterns = {repr([each.template, each.pattern, each.mix, each.matrix]) for each in demands}
+                cells += len(layout.names) ** 2 * len(patterns)
+        if cells > limits.TRIP_CELLS:
+            raise ValueError(
+                f"traffic: stops squared, times sources and their patterns, come to {cells:,},"
+                f" and the limit is {limits.TRIP_CELLS:,}"
+            )
 
     def add_planned(self, traffic: Traffic) -> None:
         with at("class"):
@@ -246,6 +263,6 @@ class Sources:
 
 def _existing(traffic: Traffic, key: str) -> Path:
     with at(key):
-        if not (path := Path(getattr(traffic, key))).is_file():
+        if not os.path.isfile(path := Path(getattr(traffic, key))):  # Path.is_file raises for too long a name.
             raise ValueError(f"there is no file {str(path)!r}")
     return path

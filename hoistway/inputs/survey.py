@@ -6,7 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from hoistway.inputs import limits
-from hoistway.inputs.cells import DATE_COLUMN, Floats, counts, time_column
+from hoistway.inputs.cells import (
+    DATE_COLUMN,
+    MINUTES_FIRST,
+    TIME_UNITS,
+    DecimalMark,
+    Floats,
+    counts,
+    plain_seconds,
+    time_column,
+    with_minutes_first,
+)
 from hoistway.inputs.context import Context
 from hoistway.inputs.errors import at, in_file
 from hoistway.inputs.header import Column
@@ -31,7 +41,7 @@ _COLUMNS = [
     Column(("incoming", "in", "entering", "entries", "up"), units=_HEADS),
     Column(("outgoing", "out", "leaving", "exiting", "exits", "down"), units=_HEADS),
     Column(("interfloor", "betweenfloors"), units=_HEADS),
-    Column(("end", "endtime", "to", "until")),
+    Column(("end", "endtime", "to", "until"), units=TIME_UNITS),
     DATE_COLUMN,
 ]
 
@@ -50,12 +60,12 @@ def read_survey(path: Path, traffic: Traffic, context: Context) -> dict[str, Pro
             )
         if not table.cells["time"]:
             raise ValueError("the survey has no rows")
-        stated = _take_lengths(table)
+        stated = _take_lengths(table, traffic.decimal)
         starts = context.read_times(table, traffic.decimal)
         order = np.argsort(starts, kind="stable")
         gaps = np.diff(starts[order])
         if stated is None and slot is None:
-            slot = float(gaps[gaps > 0].min()) if gaps.any() else _USUAL_SLOT_S
+            slot = float(apart.min()) if len(apart := gaps[gaps >= 1e-6]) else _USUAL_SLOT_S
             if abs(slot - _USUAL_SLOT_S) > 1e-3:
                 context.notices.append(f"{path}: taking each row to cover {slot:g} s; if not, set slot")
         lengths = (np.full(len(starts), slot) if stated is None else stated)[order]
@@ -86,7 +96,7 @@ def _start_of_range(cell: str) -> str:
     return min((f"{start} am", f"{start} pm"), key=lambda each: (parse_clock(end) - parse_clock(each)) % DAY_S)
 
 
-def _take_lengths(table: Table) -> Floats | None:
+def _take_lengths(table: Table, decimal: DecimalMark | None) -> Floats | None:
     """Each slot's length, where an end column or cells such as `08:00-08:05` give it. Leaves only the starts."""
     cells = table.cells["time"]
     if "end" in table.cells:
@@ -98,9 +108,14 @@ def _take_lengths(table: Table) -> Floats | None:
         return None
 
     def moment(cell: str) -> float:
-        return parse_clock(split_timestamp(cell)[1]) if ":" in cell else float(cell)
+        return parse_clock(split_timestamp(with_minutes_first(cell) if minutes_first else cell)[1])
 
-    lengths = (table.convert(name, moment, np.float64, ends) - table.convert("time", moment, np.float64)) % DAY_S
-    for row in np.flatnonzero(~(lengths > 0))[:1]:
+    minutes_first = table.header.factors.get("time") == MINUTES_FIRST
+    if ":" in cells[0]:
+        lengths = (table.convert(name, moment, np.float64, ends) - table.convert("time", moment, np.float64)) % DAY_S
+    else:
+        table.header.factors.setdefault("end", table.header.factors.get("time", 1.0))
+        lengths = plain_seconds(table, "end", decimal) - plain_seconds(table, "time", decimal)
+    for row in np.flatnonzero(lengths < 1e-6)[:1]:
         table.fail(row, name, "a slot must end after it starts")
     return lengths

@@ -20,12 +20,16 @@ _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,9})(?:[.,]0+)?")
 
 
 def read_text(path: Path, most_bytes: int) -> str:
+    if "\0" in str(path):
+        raise ValueError("a file's name cannot hold a NUL character")
     try:
         if path.exists() and not path.is_file():
             raise ValueError("is not a regular file")
         if (size := path.stat().st_size) > most_bytes:
             raise ValueError(f"the file has {size:,} bytes, and the limit is {most_bytes:,}")
         readings = from_bytes(data := path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0)
+    except UnicodeEncodeError:
+        raise ValueError("no file can have this name") from None
     except OSError as error:
         raise ValueError(f"cannot read it: {error.strerror}") from None
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):

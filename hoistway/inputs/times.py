@@ -21,7 +21,7 @@ SECONDS_IN = {
 _AMOUNT = re.compile(rf"(-?(?:\d++\.?\d*|\.\d+))\s*({'|'.join(SECONDS_IN)})(?![a-z])\s*")
 _AMOUNTS = re.compile(f"(?:{_AMOUNT.pattern})+")
 _CLOCK = re.compile(r"(\d{1,5}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
-_OFFSET = re.compile(r"\s*(?:Z|UTC|([+-])(\d\d):?(\d\d)?)$", re.IGNORECASE)
+_OFFSET = re.compile(r"(?:Z|UTC|([+-])(\d\d):?(\d\d)?)$", re.IGNORECASE)
 _DATE_FORMATS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"),
     *("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y"),
@@ -140,7 +140,10 @@ def parse_start(value: str) -> Start:
     day, clock = split_timestamp(value)
     if (seconds := parse_clock(clock)) >= DAY_S:
         raise ValueError(f"{shown(value)} is not a time of day")
-    return Start(seconds, date.fromisoformat(day) if day else None)
+    try:
+        return Start(seconds, date.fromisoformat(day) if day else None)
+    except ValueError:
+        raise ValueError(f"{shown(day)} is not a date such as 2025-11-01") from None
 
 
 def clock_text(seconds: float) -> str:

@@ -48,7 +48,7 @@ def _goes_anywhere(router: Router, rider_class: str, weight: float) -> bool:
 
 def _listed_trips(riders: PassengerList, router: Router) -> Iterator[Trip]:
     heaviest = riders.weights.max(initial=0.0)
-    carefree = np.array([_goes_anywhere(router, name, heaviest) for name in riders.class_names])
+    carefree = np.array([_goes_anywhere(router, name, heaviest) for name in riders.class_names], bool)
     doubtful = (riders.origins == riders.destinations) | ~carefree[riders.classes]
     # All weights between two capacities fare alike.
     steps = [*router.planned.capacities_kg, np.inf]
