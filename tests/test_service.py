@@ -293,3 +293,14 @@ async def test_sigterm_ends_runs_clients_and_workers():
         assert (process.communicate(timeout=20)[1], process.returncode) == ("", 0)
     await deaf.aclose()
     assert not await trio.Path(f"/proc/{int(''.join(children))}").exists()
+
+
+async def test_a_rider_s_number_of_thousands_of_digits_is_refused(http):
+    assert (await http.get(f"runs/any/riders/{'9' * 5000}")).status_code == 414
+
+
+async def test_a_connection_whose_body_was_left_unread_is_not_used_again(http):
+    run = await http.start(EMPTY, live=True)
+    refusal = await http.post(f"{run}/riders", content=b" " * 30_000)
+    assert (refusal.status_code, refusal.headers["connection"]) == (413, "close")
+    assert (await http.delete(run)).status_code == 204

@@ -13,6 +13,8 @@ from hoistway.service.settings import Refusal, Settings
 
 # These hold nothing of any run, and a probe or a browser's first request has no token.
 _OPEN_PATHS = re.compile(r"/|/health|/viewer/\w+(\.js|\.css)?")
+# The router turns a rider's number into an int, which Python refuses for thousands of digits.
+_LONGEST_PATH = 2000
 
 
 def is_loopback(host: str | None) -> bool:
@@ -39,6 +41,8 @@ class Guard:
 
     def _admit(self, connection: HTTPConnection) -> None:
         settings, host, origin = self._settings, connection.headers.get("host", ""), connection.headers.get("origin")
+        if len(connection.scope["path"]) > _LONGEST_PATH:
+            raise Refusal(414, f"the path is longer than {_LONGEST_PATH:,} characters, which is the limit")
         try:
             name, own_page = urlsplit(f"//{host}").hostname, urlsplit(origin or "").netloc == host
         except ValueError:
