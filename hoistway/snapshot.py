@@ -8,17 +8,20 @@ from importlib.metadata import version
 from itertools import islice, tee
 from pathlib import Path
 
-import msgspec
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from hoistway.actors.car_state import FLIGHT
+from hoistway.actors.commands import PAUSE_FIELDS
 from hoistway.actors.dispatch.own import Chooser
 from hoistway.actors.layout import source_address
+from hoistway.actors.records import NEVER, OUTCOMES, REASONS, RECORD
 from hoistway.actors.traffic import Arrival, Later
 from hoistway.actors.traffic.source import SourceState
 from hoistway.cast import Cast
 from hoistway.inputs import limits
 from hoistway.inputs.dispatchers import DispatcherChoice, own_chooser
+from hoistway.inputs.plan import Plan
 from hoistway.inputs.setup import Setup, Streamed
 from hoistway.inputs.sources import OwnSource
 from hoistway.options import Options
@@ -29,6 +32,7 @@ from hoistway.runtime.trace.format import zstd
 
 VERSION = 1
 _MAGIC = b"hoistway-snapshot "
+_PIECE_BYTES = 1_000_000
 
 
 @cache
@@ -83,16 +87,20 @@ class Snapshot(Struct, frozen=True):
         with _damage():
             unpacker = zstd.ZstdDecompressor()
             packed = unpacker.decompress(rest, limits.SNAPSHOT_BYTES)
-            if not unpacker.eof:
-                raise ValueError(f"the snapshot is cut short, or holds over {limits.SNAPSHOT_BYTES:,} bytes")
-            return msgspec.msgpack.decode(packed, type=cls)
+        if not unpacker.eof:
+            raise ValueError(f"the snapshot is cut short, or holds over {limits.SNAPSHOT_BYTES:,} bytes")
+        with _damage():
+            whole: Snapshot = snapshot.unpack(packed, cls, "the simulation")
+        return whole
 
     @classmethod
     def read(cls, path: Path) -> "Snapshot":
         try:
             with path.open("rb") as file:
                 start = file.read(len(_MAGIC))
-                return cls.decode(start + (file.read(limits.SNAPSHOT_BYTES) if start == _MAGIC else b""))
+                # In pieces, as one read sets aside all the memory that it might need.
+                pieces = islice(iter(partial(file.read, _PIECE_BYTES), b""), limits.SNAPSHOT_BYTES // _PIECE_BYTES)
+                return cls.decode(b"".join([start, *pieces]) if start == _MAGIC else start)
         except OSError as error:
             raise ValueError(f"cannot read it: {error.strerror}") from None
 
@@ -126,7 +134,13 @@ class Snapshot(Struct, frozen=True):
 
     def cast(self, parts: Parts, options: Options) -> Cast:
         with _damage():
-            return Cast(self.setup.plan(parts.choosers, parts.streams), options)
+            plan = self.setup.plan(parts.choosers, parts.streams)
+        return Cast(plan, options)
+
+    def building(self) -> Plan:
+        """For its stops and cars alone."""
+        with _damage():
+            return self.setup.building()
 
     def restore(self, cast: Cast, runtime: Runtime, parts: Parts) -> None:
         """Into a runtime that holds the cast."""
@@ -136,6 +150,7 @@ class Snapshot(Struct, frozen=True):
             runtime.add(outline.name, parts.actors[outline.name], start=False)
         with _damage():
             snapshot.load(runtime, self.saved)
+            _check_what_was_loaded(cast)
             for group, packed in self.choosers.items():
                 holder = _holder(parts.choosers[group])
                 if isinstance(fresh := getattr(holder, "state", None), Struct):
@@ -166,6 +181,36 @@ def copied_parts(cast: Cast, runtime: Runtime) -> Parts:
     return Parts(choosers, streams, actors)
 
 
+def _check_what_was_loaded(cast: Cast) -> None:
+    """An actor that trips over its state is named in a `SimulationError`. These parts would fail elsewhere, or hang."""
+    stops, classes = len(cast.plan.layout.names), len(cast.recorder.state.classes)
+    for planned in cast.plan.cars:
+        state = cast.cars[planned.name].state
+        for spec in (cast.operator.state.cars[planned.name], state.spec, *(spec for _, spec in state.specs)):
+            pauses_us = (getattr(spec, name) for name in PAUSE_FIELDS.values())
+            ratings = *structs.astuple(spec.motion), spec.capacity_kg, spec.drive.efficiency
+            if not all(rating > 0 for rating in ratings) or min(pauses_us) < 0:
+                raise ValueError(f"{planned.name} has a limit or a door time that no car can have")
+            if (spec.name, spec.serves) != (planned.name, planned.serves):
+                raise ValueError(f"{planned.name} is not the car that the scenario has")
+        if not (0 <= state.at < stops and 0 <= state.target < stops):
+            raise ValueError(f"{planned.name} is outside the building")
+        _check_records(state.flights, FLIGHT, {"origin": range(stops), "target": range(stops)}, planned.name)
+    ranges = dict.fromkeys(["origin", "destination", "bound_for"], range(stops))
+    ranges |= {"group": range(NEVER, len(cast.plan.groups)), "car": range(NEVER, len(cast.cars))}
+    ranges |= {"class": range(classes), "outcome": range(len(OUTCOMES)), "reason": range(len(REASONS))}
+    _check_records(cast.recorder.state.packed, RECORD, ranges, "the recorder")
+
+
+def _check_records(packed: bytearray, kind: np.dtype[np.void], ranges: Mapping[str, range], owner: str) -> None:
+    if len(packed) % kind.itemsize:
+        raise ValueError(f"a record of {owner} is cut short")
+    records = np.frombuffer(packed, kind)
+    for name, allowed in ranges.items():
+        if ((records[name] < allowed.start) | (records[name] >= allowed.stop)).any():
+            raise ValueError(f"a record of {owner} has an unknown {name}")
+
+
 def _wound_on(source: OwnSource, count: int) -> OwnSource:
     async def rest(items: AsyncIterator[Arrival | Later]) -> AsyncIterator[Arrival | Later]:
         for _ in range(count):
@@ -191,5 +236,8 @@ def _holder(chooser: object) -> object:
 def _damage() -> Iterator[None]:
     try:
         yield
-    except (zstd.ZstdError, msgspec.DecodeError, LookupError, TypeError, StopIteration, OverflowError) as error:
-        raise ValueError(f"the snapshot is damaged, or does not fit these actors: {error!r:.200}") from None
+    except MemoryError:
+        raise
+    except Exception as error:  # Actors rebuild themselves from whatever was saved, so it may be of any kind.
+        cause = error if isinstance(error, ValueError) else f"{error!r:.200}"
+        raise ValueError(f"the snapshot is damaged, or does not fit these actors: {cause}") from None

@@ -10,7 +10,7 @@ from hoistway.actors.dispatch.dispatcher import Choice
 from hoistway.actors.layout import UP, Layout, Mode
 from hoistway.actors.records import REASON_WORDS
 from hoistway.actors.stop import WalkEnded
-from hoistway.inputs.setup import Setup
+from hoistway.inputs.plan import Plan
 from hoistway.runtime import Delivery, to_seconds
 from hoistway.runtime.trace.format import Filter
 from hoistway.runtime.trace.reader import TraceReader
@@ -56,7 +56,7 @@ def longest_waiter(reader: TraceReader) -> int:
 
 
 def story(reader: TraceReader, rider: int) -> list[Event]:
-    teller, mentions = _Teller(Snapshot.decode(reader.setup()).setup, rider), Filter(riders=[rider]).keeps
+    teller, mentions = _Teller(Snapshot.decode(reader.setup()).building(), rider), Filter(riders=[rider]).keeps
     for line in reader.lines():
         if line.seq is not None and (line.type in _AROUND or mentions(line)):
             try:
@@ -106,8 +106,7 @@ def _choices(reader: TraceReader, during: list[int]) -> dict[int, list[Choice]]:
 
 
 class _Teller:
-    def __init__(self, setup: Setup, rider: int) -> None:
-        plan = setup.building()
+    def __init__(self, plan: Plan, rider: int) -> None:
         self.told: list[_Told] = []
         self.over = False
         self._layout: Layout = plan.layout

@@ -132,7 +132,7 @@ class Trace:
         """The laws that it breaks: none, if all is well."""
         with self._reading():
             self._need_everything("a check")
-            cars = Snapshot.decode(self._reader.setup()).setup.building().cars
+            cars = Snapshot.decode(self._reader.setup()).building().cars
             return check(map(self._reader.delivery, self._lines()), cars, self._resumed, self._finished)
 
     def replay(self) -> Replay:

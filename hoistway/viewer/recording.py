@@ -36,7 +36,7 @@ class Recording:
             self._reader = reader = TraceReader(path, KINDS)
             if reader.header.kept != EVERYTHING:
                 raise ValueError("the viewer needs every message, and this trace was recorded with a filter")
-            plan = Snapshot.decode(reader.setup()).setup.building()
+            plan = Snapshot.decode(reader.setup()).building()
             self.drawing, self.timeline = Drawing.of(plan), Timeline(plan)
             for batch in reader.batches():
                 if lines := [line for line in batch if line.seq is not None]:
@@ -83,8 +83,10 @@ class Recording:
         return _DECODER.decode_lines(zstd.decompress(self._blocks[block]))
 
     def _listed(self, lines: Iterable[Line]) -> list[dict[str, Any]]:
+        with in_file(self._reader.path):
+            deliveries = list(map(self._reader.delivery, lines))
         return [
             {key: getattr(each, key) for key in ("seq", "time", "sender", "recipient", "type")}
             | {"text": fields_of(each)[:500]}
-            for each in map(self._reader.delivery, lines)
+            for each in deliveries
         ]

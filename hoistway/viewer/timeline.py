@@ -60,6 +60,8 @@ class Timeline:
                 self._moves[sender].append(
                     _Move(now_us, stop, target, self._way(stop, target), self._specs[sender][-1][1])
                 )
+            case m.CarOpened(_, stop) | m.CarRetargeted(_, stop) if stop not in self._layout.number:
+                raise KeyError(stop)
             case m.CarOpened(_, stop, heading):
                 self._moves[sender].append(_Move(now_us, stop, None, heading, self._specs[sender][-1][1]))
             case VisitEnded() if self._moves[recipient]:

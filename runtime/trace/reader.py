@@ -81,7 +81,7 @@ class TraceReader:
     def message(self, line: Line) -> Message:
         try:
             message: Message = self._decoders[line.type](line.payload)
-        except (KeyError, msgspec.ValidationError, UnicodeError):
+        except (KeyError, ValueError, RecursionError):
             try:
                 message = from_plain(msgspec.json.decode(line.payload, type=dict), {})
             except (ValueError, RecursionError) as error:
