@@ -49,8 +49,10 @@ async def _with_breaks(draw, site, scenario, unbroken, folder):
         await sim.predict_arrival(draw.choice(list(site.cars)), draw.choice(list(site.heights)))
         async with sim.fork() as fork:
             assert await fork.finish() == unbroken, "a fork ends otherwise"
+        paused_at = sim.now
         assert await sim.finish() == unbroken, "a run with breaks ends otherwise"
     async with open_snapshot(folder / "snapshot", trace=folder / "restored.jsonl") as sim:
+        await sim.run_until(paused_at)  # It may be after the last message, and so put off the end.
         assert await sim.finish() == unbroken, "a restored run ends otherwise"
 
 

@@ -72,5 +72,6 @@ def _attempt(case, seed, caps, folder, pipe):
 
 def _fault(what, frames, words):
     own = [frame for frame in frames if frame.filename.startswith(str(ROOT)) and "site-packages" not in frame.filename]
+    own = own or frames
     place = f"{Path(own[-1].filename).name}:{own[-1].lineno}"
     return Verdict(f"{what} at {place}", "".join(traceback.format_list(own[-_FRAMES_SHOWN:])) + words)

@@ -11,7 +11,7 @@ from hoistway.inputs.criteria import CRITERIA, OVERALL_MEASURES
 from hoistway.inputs.demand import TEMPLATES
 from tests.stress.mutation import NUMBERS, TEXTS
 
-_TIMES = ["0", "90s", "00:05", "1h", "3650d", "1ms", "endless"]
+_TIMES = ["0", "90s", "00:05", "1h", "3650d", "1ms", "1e-320", "endless"]
 _STOPS = ["0", "1", "2", "0..1", "x/0"]
 # What each key takes, where its type says only "text".
 _WORDS = {

@@ -34,8 +34,7 @@ async def exercise(sim):
         going = await sim.step_until(lambda _: next(delivered) > _MESSAGES)
         await sim.cars_and_queues()
         await sim.measures()
-        async with sim.fork():
-            pass
+        await sim.save("saved")
         if going:
             return "begun"
         (await sim.finish()).to_json()

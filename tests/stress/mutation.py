@@ -2,6 +2,7 @@
 
 import copy
 import math
+from functools import reduce
 
 NUMBERS = [0, 1, -1, 2, 0.5, -0.0, 1e-7, 5e-324, 1000, 86_400, 2**15, 2**31, 1e12, 2**62, 2**63, 2**64, 1e308, 10**400]
 NUMBERS += [-(2**63), math.inf, -math.inf, math.nan]
@@ -11,6 +12,9 @@ TEXTS = [
     *("08:00", "24:30", "99999:59", "1:2", "0:00:00.0000001", "12:00 am", "2025-02-30 08:00", "0001-01-01 00:00"),
     *("9999-12-31T23:59+99:99", "1h 30min", "3650d", "-1s", "1ms", "endless", "a` - at `$.b", "type"),
 ]
+# Enough for work that grows as a square to show as a hang.
+_SWOLLEN = 100_000
+_DEEP = reduce(lambda inner, _: [inner], range(200), [])
 
 
 def mutated_bytes(draw, data):
@@ -19,7 +23,8 @@ def mutated_bytes(draw, data):
         start = draw.randrange(len(data) + 1)
         end = draw.choice([start, start + 1, start + 1, start + draw.randrange(40), len(data)])
         word = draw.choice([*TEXTS, *'"[]{},;=\r\n', "[" * 5000]).encode(errors="surrogatepass")
-        data[start:end] = draw.choice([b"", draw.randbytes(1), word, data[start : start + 40] * 2])
+        swollen = draw.choice([data[start : start + 1], b" ", b"1"]) * _SWOLLEN
+        data[start:end] = draw.choice([b"", draw.randbytes(1), word, word, data[start : start + 40] * 2, swollen])
     return bytes(data)
 
 
@@ -29,6 +34,9 @@ def mutated(draw, tree):
     for _ in range(draw.choice([1, 1, 1, 2, 3])):
         holder, key = _some_place(draw, root)
         value, chance = holder[key], draw.random()
+        if chance < 0.04:
+            holder[key] = value[:1] * 300 if type(value) is list else _DEEP
+            break
         if chance < 0.65:
             holder[key] = _alike(draw, value, root)
         elif chance < 0.8 or holder is root:
@@ -65,7 +73,8 @@ def _alike(draw, value, root):
         case int() | float():
             return draw.choice([kin, value + 1, value - 1, -value, value * 1000, *draw.sample(NUMBERS, 4)])
         case str():
-            return draw.choice([kin, kin, value.upper(), value + draw.choice(TEXTS), *draw.sample(TEXTS, 2)])
+            misspelt = mutated_bytes(draw, value.encode(errors="replace")).decode(errors="replace")
+            return draw.choice([kin, kin, value.upper(), misspelt, *draw.sample(TEXTS, 2)])
         case bytes():
             return mutated_bytes(draw, value)
         case list():

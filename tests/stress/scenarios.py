@@ -9,7 +9,7 @@ from msgspec import inspect
 import hoistway
 from hoistway.runtime.plain import as_data
 from tests.helpers import EXAMPLES
-from tests.stress.inventing import extend
+from tests.stress.inventing import extend, invented
 from tests.stress.judging import exercise, refused
 from tests.stress.mutation import mutated, mutated_bytes
 from tests.stress.sites import random_site, with_random_traffic
@@ -42,6 +42,9 @@ def odd_scenario(draw):
         data = site.written_out() if draw.random() < 0.3 else as_data(with_random_traffic(draw, site))
     if draw.random() < 0.4:
         return mutated(draw, data)
+    if draw.random() < 0.3:
+        data["traffic"] = [invented(draw, inspect.type_info(hoistway.Traffic)) | draw.choice([{}, {"per_hour": 60}])]
+        return data
     for _ in range(draw.randint(1, 3)):
         # Most keys are in these two, which would otherwise get no more than their share of the top level.
         key, kind = draw.choice([(None, None), ("groups", hoistway.Group), ("traffic", hoistway.Traffic)])

@@ -69,6 +69,8 @@ def _building(draw):
     rises = [draw.choice([0.5, 3, 4, 4, 4, 30]) for _ in range(floors - 1)]
     heights = {str(n): height for n, height in enumerate(accumulate(rises, initial=draw.choice([0, -4])))}
     scenario["building"]["stops"] = [{"name": name, "position": height} for name, height in heights.items()]
+    if draw.random() < 0.1:  # No car serves these, but they push the others past the 64th bit of a mask.
+        scenario["building"]["stops"] += [{"name": f"B{n}", "position": -10 * n} for n in range(1, 65)]
     if floors > 3 and draw.random() < 0.4:
         sky = draw.randint(2, floors - 2)
         zones = {"shuttle": [0, sky], "low": list(range(sky)), "high": list(range(sky, floors))}

@@ -1,11 +1,9 @@
 """Snapshots that are damaged, and others whose checksum is right but whose content is not."""
 
-from contextlib import suppress
-
 import trio
-from msgspec import DecodeError, msgpack
 
 import hoistway
+from hoistway.runtime.snapshot import pack, unpack
 from hoistway.runtime.trace.format import zstd
 from tests.stress.judging import exercise, refused
 from tests.stress.mutation import mutated, mutated_bytes, places
@@ -46,28 +44,25 @@ def spoilt(draw, data):
         return mutated_bytes(draw, data)
     if chance < 0.15:
         return first + b"\n" + zstd.compress(mutated_bytes(draw, packed))
-    tree = msgpack.decode(packed)
+    tree = unpack(packed, dict, "the whole")
     for _, holder, key in list(places(tree["saved"])):
         if isinstance(holder[key], bytes):
-            with suppress(DecodeError):
-                holder[key] = _Packed([msgpack.decode(holder[key])])
+            holder[key] = _Packed([unpack(holder[key], object, "a part")])
     # The states have most of the paths, so the other parts are given turns of their own.
     parts = [(tree, "saved"), (tree, "setup"), (tree["setup"], "sources")]
     holder, key = draw.choice(parts + ([(tree["saved"], "timers")] if tree["saved"] else []))
     holder[key] = mutated(draw, holder[key])
-    return first + b"\n" + zstd.compress(msgpack.encode(_packable(tree)))
+    return first + b"\n" + zstd.compress(pack(_packable(tree), "the whole"))
 
 
 def _packable(value):
     match value:
         case _Packed():
-            return b"".join(msgpack.encode(_packable(each)) for each in value)
+            return b"".join(pack(_packable(each), "a part") for each in value)
         case dict():
             return {_packable(key): _packable(each) for key, each in value.items()}
         case list():
             return list(map(_packable, value))
         case str():
             return value.encode(errors="replace").decode()
-        case int() if not -(2**63) <= value < 2**64:
-            return 2**64 - 1
     return value

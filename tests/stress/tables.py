@@ -90,7 +90,7 @@ def _spoil(draw, rows):
             for each in rows[1:]:
                 each[place : place + 1] = [cell]
         case 5:
-            row[place : place + 1] = [mutated_bytes(draw, "".join(row[place : place + 1]).encode(errors="replace"))]
-            row[place] = row[place].decode(errors="replace")
+            typed = "".join(row[place : place + 1]).encode(errors="replace")
+            row[place : place + 1] = [mutated_bytes(draw, typed).decode(errors="replace")]
         case _:
             row[place : place + 1] = [cell]
