@@ -297,10 +297,3 @@ async def test_sigterm_ends_runs_clients_and_workers():
 
 async def test_a_rider_s_number_of_thousands_of_digits_is_refused(http):
     assert (await http.get(f"runs/any/riders/{'9' * 5000}")).status_code == 414
-
-
-async def test_a_connection_whose_body_was_left_unread_is_not_used_again(http):
-    run = await http.start(EMPTY, live=True)
-    refusal = await http.post(f"{run}/riders", content=b" " * 30_000)
-    assert (refusal.status_code, refusal.headers["connection"]) == (413, "close")
-    assert (await http.delete(run)).status_code == 204

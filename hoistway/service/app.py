@@ -30,8 +30,6 @@ from hoistway.service.wire import SMALL_BYTES, answer, read_body, read_query
 from hoistway.service.workers import Workers
 
 _REFUSALS = (Refusal, ValueError, FinishedError, SimulationError)
-# A body that was not read to its end spoils the connection, so the client must be told not to use it again.
-_HEADERS = {408: {"Connection": "close"}, 413: {"Connection": "close"}, 429: {"Retry-After": "1"}}
 
 
 class Service(Starlette):
@@ -102,7 +100,7 @@ async def _connect(serve: Callable[[Runs, WebSocket], Awaitable[None]], runs: Ru
 def _refusal(error: Exception) -> Response:
     status = error.status if isinstance(error, Refusal) else 422 if isinstance(error, ValueError) else 409
     words = str(error).removeprefix("scenario: ").encode(errors="backslashreplace").decode()
-    return answer(Problem(words), status, _HEADERS.get(status))
+    return answer(Problem(words), status, {"Retry-After": "1"} if status == 429 else None)
 
 
 def _no_such(_: Request, error: Exception) -> Response:
