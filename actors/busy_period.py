@@ -99,7 +99,8 @@ class BusyPeriodActor(Actor):
             seen = self.tracker.measure(key, order)
             if not seen.time_share and seen.open_for is None:
                 return
-            mean, longest, open_for = (us and to_seconds(us) for us in (seen.mean, seen.max, seen.open_for))
+            lengths_us = seen.mean, seen.max, seen.open_for
+            mean, longest, open_for = (None if us is None else to_seconds(us) for us in lengths_us)
             yield BusyPeriod(name, rider_class, order, seen.count, mean, longest, seen.time_share or 0.0, open_for)
 
     def _add_class(self, newcomer: str) -> None:

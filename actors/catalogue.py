@@ -12,6 +12,11 @@ KINDS = {
     for kind in vars(module).values()
     if isinstance(kind, type) and issubclass(kind, Message) and kind not in (Message, commands.Command, message.Foreign)
 }
+PUBLISHED = (
+    *(messages.CarDeparted, messages.CarRetargeted, messages.CarOpened, messages.CarLoaded),
+    *(messages.CarDiverted, messages.CarHalted, messages.RidersAlighted, messages.RiderGaveUp),
+    *(messages.RiderUnserved, messages.ConditionsChanged, busy_period.PopulationChanged),
+)
 # Only these can hold an infinite number, such as a jerk.
 _UNBOUNDED = (commands.Command, messages.ConditionsChanged, source.ChangeTraffic)
 SIMPLE = frozenset(kind for kind in KINDS.values() if not issubclass(kind, _UNBOUNDED))

@@ -137,12 +137,13 @@ class Routes:
         changing[end] = 0.0
         remaining = np.full(len(legs), np.inf)
         remaining[end] = 0.0
-        while True:
+        for _ in range(len(legs) + 1):
             totals = legs + (remaining + changing + barred)
             best = np.minimum(remaining, totals.min(axis=1))
             if np.array_equal(best, remaining):
-                return np.where(np.isfinite(best), totals.argmin(axis=1), -1).astype(np.int16)
+                break
             remaining = best
+        return np.where(np.isfinite(best), totals.argmin(axis=1), -1).astype(np.int16)
 
 
 class Router:

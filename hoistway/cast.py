@@ -17,6 +17,7 @@ from hoistway.actors.stop import Stop
 from hoistway.actors.totals import Totals, last_instant_us
 from hoistway.actors.traffic import Arrival, Later, PassengerList, PoissonSource
 from hoistway.actors.traffic.source import TrafficSource
+from hoistway.guests import Guests, holder_of
 from hoistway.inputs.errors import in_file, unknown
 from hoistway.inputs.plan import Plan
 from hoistway.inputs.sources import SPAWNED
@@ -43,6 +44,9 @@ class Cast:
         self.limits = Limits(messages_per_instant=per_instant, answer_time=patience.seconds)
         for source in filter(None, plan.sources.awaited.values()):
             source.patience = patience
+        self.guests = Guests()
+        for group, own in zip(plan.groups, plan.choosers, strict=True):
+            self.guests.note(f"the dispatcher of group {group.name!r}", holder_of(own))
         self.answered: Callable[[object], None] | None = None
         layout, orders = plan.layout, plan.scenario.busy_periods.orders
         end_us = plan.duration_us - plan.cooldown_us if plan.duration_us and plan.cooldown_us else sys.maxsize
@@ -80,6 +84,7 @@ class Cast:
         bridged |= set(map(source_address, self.plan.sources.awaited))
         for name, actor in self.actors.items():
             runtime.add(name, actor, own_task=own_tasks, bridged=name in bridged, start=False)
+        runtime.on_add.append(self.guests.admit)
 
     def check_nobody_is_stranded(self) -> None:
         for group, dispatcher in self.dispatchers.items():

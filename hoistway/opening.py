@@ -35,10 +35,11 @@ async def open_simulation(
     seed: int | None = None,
     sources: OwnSources | None = None,
     dispatcher: DispatcherChoice = None,
+    actors: Mapping[str, Actor] | None = None,
     **options: Unpack[Options],
 ) -> AsyncIterator[Simulation]:
-    """A simulation at time zero. `sources` adds your own traffic by name, and `dispatcher` replaces the scenario's."""
-    async with open_plan(make_plan(scenario, sources, dispatcher, seed=seed), **options) as simulation:
+    """A simulation at time zero. `sources` and `actors` add your own; `dispatcher` replaces the scenario's."""
+    async with open_plan(make_plan(scenario, sources, dispatcher, seed=seed), actors, **options) as simulation:
         yield simulation
 
 
@@ -73,15 +74,16 @@ def run(
     seed: int | None = None,
     sources: OwnSources | None = None,
     dispatcher: DispatcherChoice = None,
+    actors: Mapping[str, Actor] | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Simulate a scenario to its end. Inside trio, use `open_simulation`."""
-    return run_plan(make_plan(scenario, sources, dispatcher, seed=seed), **options)
+    return run_plan(make_plan(scenario, sources, dispatcher, seed=seed), actors, **options)
 
 
-def run_plan(plan: Plan, **options: Unpack[Options]) -> Result:
+def run_plan(plan: Plan, actors: Mapping[str, Actor] | None = None, **options: Unpack[Options]) -> Result:
     async def to_the_end() -> Result:
-        async with open_plan(plan, **options) as simulation:
+        async with open_plan(plan, actors, **options) as simulation:
             return await simulation.finish()
 
     need_an_end(plan)
@@ -89,11 +91,15 @@ def run_plan(plan: Plan, **options: Unpack[Options]) -> Result:
 
 
 @asynccontextmanager
-async def open_plan(plan: Plan, **options: Unpack[Options]) -> AsyncIterator[Simulation]:
+async def open_plan(
+    plan: Plan, actors: Mapping[str, Actor] | None = None, **options: Unpack[Options]
+) -> AsyncIterator[Simulation]:
     async with _open(Cast(plan, options), options, None, plan.files) as simulation:
         for name, routes in simulation.runtime.post.routes.items():
             if Started in routes:
                 simulation.runtime.send(name, Started())
+        for name, actor in (actors or {}).items():
+            simulation.runtime.add(name, actor)
         yield simulation
 
 

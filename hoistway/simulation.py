@@ -5,7 +5,7 @@ import math
 import os
 import weakref
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Unpack
@@ -215,6 +215,11 @@ class Simulation:
         if rider not in self._followed.under_way and rider not in self._followed.ended:
             raise InputError(f"outcome: rider {rider} is not among the latest {OUTCOMES_KEPT:,} that were spawned here")
         return self._followed.ended.get(rider)
+
+    @property
+    def outcomes(self) -> Mapping[int, Outcome]:
+        """Those of the latest spawned riders to have left."""
+        return self._followed.ended
 
     async def send(self, command: AnyCommand) -> None:
         """Carry out a command now, or at the time that it gives."""

@@ -9,22 +9,21 @@ from itertools import islice, tee
 from pathlib import Path
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from hoistway.actors.car_state import FLIGHT
-from hoistway.actors.commands import PAUSE_FIELDS
 from hoistway.actors.dispatch.own import Chooser
 from hoistway.actors.layout import source_address
-from hoistway.actors.records import NEVER, OUTCOMES, REASONS, RECORD
 from hoistway.actors.traffic import Arrival, Later
 from hoistway.actors.traffic.source import SourceState
 from hoistway.cast import Cast
+from hoistway.guests import holder_of
 from hoistway.inputs import limits
 from hoistway.inputs.dispatchers import DispatcherChoice, own_chooser
 from hoistway.inputs.plan import Plan
 from hoistway.inputs.setup import Setup, Streamed
 from hoistway.inputs.sources import OwnSource
 from hoistway.options import Options
+from hoistway.restored import check_restored
 from hoistway.runtime import Actor, Runtime, snapshot
 from hoistway.runtime.actor import ACTIONS, state_of
 from hoistway.runtime.snapshot import Outline, Saved
@@ -58,12 +57,13 @@ class Snapshot(Struct, frozen=True):
 
     @classmethod
     def of(cls, cast: Cast, runtime: Runtime) -> "Snapshot":
+        cast.guests.check_can_be_saved()
         outlines = [Outline.of(actor) for name, actor in runtime.actors.items() if name not in cast.actors]
         choosers = {}
         for group, chooser in _choosers(cast).items():
             owner = f"the dispatcher of group {group!r}"
             if not isinstance(chooser, partial) or not hasattr(chooser.func, "__code__"):
-                choosers[group] = snapshot.pack(state_of(_holder(chooser), owner), owner)
+                choosers[group] = snapshot.pack(state_of(holder_of(chooser), owner), owner)
         return cls(made_by(), Setup.of(cast.plan), snapshot.save(runtime), outlines, choosers)
 
     def encode(self) -> bytes:
@@ -150,9 +150,9 @@ class Snapshot(Struct, frozen=True):
             runtime.add(outline.name, parts.actors[outline.name], start=False)
         with _damage():
             snapshot.load(runtime, self.saved)
-            _check_what_was_loaded(cast)
+            check_restored(cast)
             for group, packed in self.choosers.items():
-                holder = _holder(parts.choosers[group])
+                holder = holder_of(parts.choosers[group])
                 if isinstance(fresh := getattr(holder, "state", None), Struct):
                     vars(holder)["state"] = snapshot.unpack(packed, type(fresh), f"the dispatcher of group {group!r}")
 
@@ -181,36 +181,6 @@ def copied_parts(cast: Cast, runtime: Runtime) -> Parts:
     return Parts(choosers, streams, actors)
 
 
-def _check_what_was_loaded(cast: Cast) -> None:
-    """An actor that trips over its state is named in a `SimulationError`. These parts would fail elsewhere, or hang."""
-    stops, classes = len(cast.plan.layout.names), len(cast.recorder.state.classes)
-    for planned in cast.plan.cars:
-        state = cast.cars[planned.name].state
-        for spec in (cast.operator.state.cars[planned.name], state.spec, *(spec for _, spec in state.specs)):
-            pauses_us = (getattr(spec, name) for name in PAUSE_FIELDS.values())
-            ratings = *structs.astuple(spec.motion), spec.capacity_kg, spec.drive.efficiency
-            if not all(rating > 0 for rating in ratings) or min(pauses_us) < 0:
-                raise ValueError(f"{planned.name} has a limit or a door time that no car can have")
-            if (spec.name, spec.serves) != (planned.name, planned.serves):
-                raise ValueError(f"{planned.name} is not the car that the scenario has")
-        if not (0 <= state.at < stops and 0 <= state.target < stops):
-            raise ValueError(f"{planned.name} is outside the building")
-        _check_records(state.flights, FLIGHT, {"origin": range(stops), "target": range(stops)}, planned.name)
-    ranges = dict.fromkeys(["origin", "destination", "bound_for"], range(stops))
-    ranges |= {"group": range(NEVER, len(cast.plan.groups)), "car": range(NEVER, len(cast.cars))}
-    ranges |= {"class": range(classes), "outcome": range(len(OUTCOMES)), "reason": range(len(REASONS))}
-    _check_records(cast.recorder.state.packed, RECORD, ranges, "the recorder")
-
-
-def _check_records(packed: bytearray, kind: np.dtype[np.void], ranges: Mapping[str, range], owner: str) -> None:
-    if len(packed) % kind.itemsize:
-        raise ValueError(f"a record of {owner} is cut short")
-    records = np.frombuffer(packed, kind)
-    for name, allowed in ranges.items():
-        if ((records[name] < allowed.start) | (records[name] >= allowed.stop)).any():
-            raise ValueError(f"a record of {owner} has an unknown {name}")
-
-
 def _wound_on(source: OwnSource, count: int) -> OwnSource:
     async def rest(items: AsyncIterator[Arrival | Later]) -> AsyncIterator[Arrival | Later]:
         for _ in range(count):
@@ -223,13 +193,6 @@ def _wound_on(source: OwnSource, count: int) -> OwnSource:
 
 def _choosers(cast: Cast) -> dict[str, Chooser]:
     return {group.name: own for group, own in zip(cast.plan.groups, cast.plan.choosers, strict=True) if own}
-
-
-def _holder(chooser: object) -> object:
-    """What would keep a dispatcher's state: the instance behind any parameters."""
-    while isinstance(chooser, partial):
-        chooser = chooser.func
-    return getattr(chooser, "__self__", chooser)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from hoistway.runtime.post import Handler, Post, Turn
 
 # All that an actor can do to a simulation.
 ACTIONS = ("send", "publish", "at_us", "cancel", "notify_when_settled", "next_serial")
-_GIVEN = ("name", "clock", "topics", *ACTIONS)
+_GIVEN = ("name", "clock", "topics", "_post", *ACTIONS)
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -41,12 +41,16 @@ def _marker(kinds: tuple[type[Message], ...], subscribed: bool) -> Callable[[Met
     return mark
 
 
+def own_attributes(owner: object) -> dict[str, object]:
+    """Those that it was not given by the runtime."""
+    return {key: value for key, value in getattr(owner, "__dict__", {}).items() if key not in _GIVEN}
+
+
 def state_of(owner: object, name: str) -> Struct | None:
     """An object's Struct `state`, or None if it has nothing at all to save."""
-    own = getattr(owner, "__dict__", {})
     if isinstance(state := getattr(owner, "state", None), Struct):
         return state
-    if kept := [key for key in own if key != "_post" and key not in _GIVEN]:
+    if kept := list(own_attributes(owner)):
         raise SnapshotError(f"{name} cannot be saved: it has {kept[0]!r}, but keeps no msgspec Struct in self.state")
     return None
 

@@ -56,7 +56,15 @@ class ActorError(SimulationError):
 def described(error: Exception) -> str:
     """With the last line of a user's own code that it passed through, if any."""
     ours = os.path.dirname(os.path.dirname(__file__))
-    libraries = (os.path.join(ours, ""), *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib")), "<")
+    libraries = (
+        os.path.join(ours, ""),
+        *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib")),
+        "<frozen",
+        "<string",
+    )
     theirs = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(libraries)]
-    place = f" ({os.path.basename(theirs[-1].filename)}, line {theirs[-1].lineno})" if theirs else ""
-    return f"{type(error).__name__}: {error}{place}"
+    if not theirs:
+        return f"{type(error).__name__}: {error}"
+    # Code that has travelled to a worker no longer knows its file.
+    where = f"in {theirs[-1].name}" if theirs[-1].filename.startswith("<") else os.path.basename(theirs[-1].filename)
+    return f"{type(error).__name__}: {error} ({where}, line {theirs[-1].lineno})"

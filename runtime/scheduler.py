@@ -65,7 +65,7 @@ class Runtime:
         self.actors: dict[str, Actor] = {}
         self.seq = 0  # Of the latest message. Numbering starts when anything first watches.
         self.observers: list[Observer] = []
-        self.on_add: Callable[[Actor], object] | None = None
+        self.on_add: list[Callable[[Actor], object]] = []
         self.outside = Actor()
         self.outside.attach(OUTSIDE, self.post)
         self.failure: Exception | None = None
@@ -92,21 +92,21 @@ class Runtime:
             raise TypeError(f"{name!r} must be an instance of an Actor, not {actor!r}")
         if name in post.routes:
             raise ValueError(f"there is already an actor named {name!r}")
+        actor.attach(name, post)
+        for listener in self.on_add:
+            listener(actor)
         handlers = list(actor.handlers())
         inbox = trio.open_memory_channel[Message](_INBOX_SIZE)
         host = None
         if own_task or bridged or any(inspect.iscoroutinefunction(handler) for _, handler, _ in handlers):
             host = Host(inbox[1], self._show, self._nursery, math.inf if bridged else self._limits.answer_time, bridged)
             self._nursery.start_soon(host.serve, name=name)
-        actor.attach(name, post)
         self.actors[name], routes = actor, post.routes.setdefault(name, {})
         for kind, handler, subscribed in handlers:
             route = routes[kind] = Route(name, len(post.routes), kind, inbox, handler, host)
             route.direct &= not self._watched
             if subscribed:
                 post.topics.setdefault(kind, []).append(route)
-        if self.on_add:
-            self.on_add(actor)
         if start and Started in routes:
             self.send(name, Started())
         return actor

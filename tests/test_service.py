@@ -152,6 +152,7 @@ async def test_a_live_run_takes_input_streams_its_messages_and_replays(http, tmp
         received = await frames(socket)
     spawned, slip, ended = [frame for frame in received if "messages" not in frame]
     assert (spawned["rider"], "did you mean 'HoldDoors'" in slip["error"], ended["status"]) == (2, True, "done")
+    assert (await http.get(f"{run}/riders/1")).json()["outcome"] == outcome
     (tmp_path / "t").write_bytes((await http.get(f"{run}/trace")).content)
     trace = hoistway.open_trace(tmp_path / "t")
     streamed = [(each["seq"], each["type"]) for frame in received for each in frame.get("messages", ())]
@@ -297,3 +298,17 @@ async def test_sigterm_ends_runs_clients_and_workers():
 
 async def test_a_rider_s_number_of_thousands_of_digits_is_refused(http):
     assert (await http.get(f"runs/any/riders/{'9' * 5000}")).status_code == 414
+
+
+@pytest.mark.parametrize(("run", "size", "status"), [(None, 30_000, 413), ("runs/none", 10_000, 404)])
+async def test_a_refusal_leaves_the_connection_fit_for_the_next_request(http, run, size, status):
+    async def slowly():
+        yield b" " * (size - 1)
+        await trio.sleep(0.05)
+        yield b" "
+
+    run = run or await http.start(EMPTY, live=True)
+    refusal = await http.post(f"{run}/riders", content=slowly(), headers={"Content-Length": str(size)})
+    following = await http.get("health")
+    assert (refusal.status_code, following.status_code) == (status, 200)
+    assert refusal.extensions["network_stream"] is following.extensions["network_stream"]

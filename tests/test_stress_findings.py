@@ -216,7 +216,6 @@ def test_a_damaged_payload_is_named_by_its_message(tmp_path):
 # Actors
 
 
-@pytest.mark.xfail(raises=hoistway.SimulationError, strict=True, reason="the dispatcher's view has no heading")
 @pytest.mark.parametrize(("dispatcher", "trip", "wait"), [("etd", (0, 1), 0), ("lookahead", (1, 0), 11)])
 def test_a_car_button_pressed_in_an_open_car_that_has_no_heading(dispatcher, trip, wait):
     """The doors are open until 7 s and shut at 9 s. The next floor is reached at 13 s."""
@@ -225,7 +224,6 @@ def test_a_car_button_pressed_in_an_open_car_that_has_no_heading(dispatcher, tri
     assert hoistway.run(scenario, sources={"one": [Arrival(2, *trip)]}).wait.mean == wait
 
 
-@pytest.mark.xfail(strict=True, reason="open_for is 0 in one and 0.0 in the other")
 async def test_a_busy_period_that_opens_as_the_run_ends_is_the_same_in_a_fork():
     async with open_simulation(plain(top=ONE | {"events": [commands.CloseStop(3, at=0)]})) as sim:
         await sim.run_until(0)

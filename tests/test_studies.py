@@ -12,7 +12,7 @@ import hoistway
 from hoistway.studies import PooledMean
 from hoistway.studies.intervals import mser5
 from hoistway.studies.jobs import seed_of
-from tests.helpers import EXAMPLES, busy_traffic, plain
+from tests.helpers import EXAMPLES, PLAIN, busy_traffic, plain
 
 SHORT = plain(top={"duration": "15min", "traffic": [{"pattern": "mixed", "per_hour": 400}]}, cars=3)
 FLOOD = plain(top={"duration": "10min", "traffic": [{"per_hour": 2000}]})
@@ -164,6 +164,60 @@ def test_sizing_gives_the_answer_of_the_full_grid_for_far_fewer_runs():
     assert quick.smallest == full.smallest
     assert sum(each.runs for each in quick.tried) < sum(each.runs for each in full.tried) / 2.5
     assert hoistway.size(FLOOD, cars=[1], workers=1).tried[0].runs == 1
+
+
+ZONES = {
+    "duration": "15min",
+    "criteria": {"wait.mean": 14},
+    "building": {"floors": 10, "floor_height": 4.0},
+    "groups": [PLAIN | {"name": "low", "serves": ["0..4"]}, PLAIN | {"name": "high", "serves": ["5..9"]}],
+}
+
+
+def zones(low_per_hour, low_cars, high_cars=1):
+    """Two groups that share no stop and no rider."""
+    low, high = ZONES["groups"]
+    traffic = [
+        {"name": "low", "matrix": {"0": {"4": 1}}, "per_hour": low_per_hour},
+        {"name": "high", "matrix": {"5": {"9": 1}, "8": {"6": 1}, "6": {"5": 1}}, "per_hour": 300},
+    ]
+    return ZONES | {"groups": [low | {"cars": low_cars}, high | {"cars": high_cars}], "traffic": traffic}
+
+
+def test_a_group_is_sized_as_if_the_others_were_not_there():
+    alone = zones(1, 1)
+    alone |= {"groups": alone["groups"][1:], "traffic": alone["traffic"][1:]}
+    fewest = next(
+        cars
+        for cars in range(1, 6)
+        if np.mean([run.wait.mean for run in solo_runs(alone | {"groups": [alone["groups"][0] | {"cars": cars}]}, 3)])
+        <= 14
+    )
+    assert fewest > 1
+    for neighbour in ((3000, 8), (3000, 1)):  # One that would hide a long wait, and one that is overloaded.
+        found = hoistway.size(zones(*neighbour), group="high", cars=range(1, 6), replications=3, workers=1)
+        assert [each.cars for each in found.smallest] == [fewest]
+
+
+def test_a_summary_names_a_group_that_the_whole_would_hide(command, tmp_path):
+    (tmp_path / "z.json").write_text(json.dumps(zones(3000, 8)).replace("Infinity", '"inf"'))
+    words = " ".join(command("run", "z.json").stdout.split())
+    assert ("The design meets its criteria" in words, "On its own, group high does not" in words) == (True, True)
+    sized = command("size", "z.json", "--group", "high", "--cars", "2", "--max", "wait.p90=60", "--json")
+    assert json.loads(sized.stdout)["criteria"] == {"wait.mean": 14, "wait.p90": 60, "undelivered": 0.01}
+
+
+def test_a_dictionary_names_the_dispatchers_compared():
+    found = hoistway.compare(SHORT, {"ours": "etd", "theirs": "look"}, replications=2, workers=1)
+    assert (list(found.studies), list(found.changes)) == (["ours", "theirs"], ["theirs"])
+
+
+def test_a_fault_in_a_dispatcher_that_has_travelled_still_has_its_line():
+    def broken(call, cars):
+        return cars[99]
+
+    with pytest.raises(hoistway.SimulationError, match=rf"IndexError.* line {broken.__code__.co_firstlineno + 1}\)"):
+        hoistway.replicate(SHORT, 2, dispatcher=broken, workers=1)
 
 
 def test_the_highest_demand_passes_and_a_little_more_does_not():

@@ -46,6 +46,13 @@ def test_the_story_of_someone_whom_a_full_car_passes(record):
     ]
 
 
+def test_a_car_that_had_not_reached_them_yet_did_not_pass_them(record):
+    # main-2 leaves 0 at 8 s and is level with 7 at 23 s. By then main-1 has opened there, at 13 s.
+    trace = record(plain(cars=[{"start": 9}, {}]), sources={"s": [Arrival(0, 0, 9), Arrival(7, 7, 8)]})
+    told = [event.text for event in trace.story(2)]
+    assert ("main-1 opened its doors there" in told, [text for text in told if "passed" in text]) == (True, [])
+
+
 def test_a_story_gives_the_cost_of_each_car(record):
     # For idle cars, look's cost is the metres to go over the speed.
     trace = record(plain(dispatcher="look", cars=[{}, {"start": 9}, {"start": 6}]), sources={"s": [Arrival(0, 4, 0)]})

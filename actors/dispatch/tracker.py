@@ -82,7 +82,7 @@ class Tracker(Actor):
             car.car_calls |= 1 << button
             car.heading = UP if button > car.at else DOWN
         riders = (loaded.load_kg - car.load_kg) / STANDARD_RIDER_KG
-        if riders < (fewest := len(buttons) or 1):
+        if riders < (fewest := float(len(buttons) or 1)):
             riders = fewest
         self.state.demand.note(now, car.at, car.heading, riders, buttons)
         car.load_kg = loaded.load_kg
@@ -97,6 +97,8 @@ class Tracker(Actor):
         car = self._cars[diverted.car]
         car.car_calls, car.route = self._layout.mask(diverted.buttons), None
         car.drops = {stop: car.drops.get(stop, 1) for stop in map(self._number.__getitem__, diverted.buttons)}
+        if car.car_calls and not car.heading:  # A button was pressed while it stood open with nowhere to go.
+            car.heading = UP if car.car_calls >> car.at + 1 else DOWN
 
     @on(DoorsHeld)
     def note_delay(self, held: DoorsHeld) -> None:

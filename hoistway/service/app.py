@@ -26,7 +26,7 @@ from hoistway.service.guard import Guard
 from hoistway.service.runs import Runs
 from hoistway.service.settings import Refusal, Settings
 from hoistway.service.shapes import Problem
-from hoistway.service.wire import SMALL_BYTES, answer, read_body, read_query
+from hoistway.service.wire import SMALL_BYTES, answer, read_body, read_query, receive_body
 from hoistway.service.workers import Workers
 
 _REFUSALS = (Refusal, ValueError, FinishedError, SimulationError)
@@ -73,13 +73,14 @@ def _responder(endpoint: Endpoint, runs: Runs) -> Callable[[Request], Awaitable[
     async def respond(request: Request) -> Response:
         given: dict[str, Any] = request.path_params | {"runs": runs}
         try:
+            most = runs.settings.body_bytes if hints.get("body") is Scenario else SMALL_BYTES
+            body = await receive_body(request, most, runs.settings)
             if "run" in hints:
                 given["run"] = runs.find(given["run"])
             if "query" in hints:
                 given["query"] = read_query(request, hints["query"])
             if "body" in hints:
-                most = runs.settings.body_bytes if hints["body"] is Scenario else SMALL_BYTES
-                given["body"] = await read_body(request, hints["body"], most, runs.settings)
+                given["body"] = await read_body(body, hints["body"])
             content = await endpoint.handler(**{key: given[key] for key in hints if key != "return"})
         except _REFUSALS as error:
             return _refusal(error)

@@ -107,7 +107,7 @@ async def spawn(runs: Runs, run: Run, body: NewRider) -> RiderStatus:
 async def rider(run: Run, rider: int) -> RiderStatus:
     """A spawned rider's outcome, which is null while they are in the building."""
     try:
-        return RiderStatus(rider, run.running().outcome_nowait(rider))
+        return RiderStatus(rider, run.outcomes.get(rider) or run.running().outcome_nowait(rider))
     except InputError as error:
         raise Refusal(404, str(error)) from None
 

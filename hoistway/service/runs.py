@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import trio
 
 from hoistway.inputs.plan import Plan, make_plan
 from hoistway.inputs.scenario import Scenario
+from hoistway.live import Outcome
 from hoistway.opening import need_an_end, open_plan
 from hoistway.options import Options
 from hoistway.runtime import SimulationError, to_seconds
@@ -25,6 +26,7 @@ from hoistway.simulation import Simulation
 from hoistway.viewer.drawing import Drawing
 
 _WATCH_S = 0.25
+_OUTCOME_BYTES = 500
 
 
 class Run:
@@ -35,6 +37,7 @@ class Run:
         self.error: str | None = None
         self.result: bytes | None = None
         self.simulation: Simulation | None = None
+        self.outcomes: Mapping[int, Outcome] = {}
         self.remote: Remote | None = None
         self.trace: Path | None = None
         self.clients = 0
@@ -58,7 +61,11 @@ class Run:
 
     @property
     def size(self) -> int:
-        return len(self.result or b"") + (self.trace.stat().st_size if self.trace and self.trace.exists() else 0)
+        return len(self.result or b"") + _OUTCOME_BYTES * len(self.outcomes) + self.trace_bytes
+
+    @property
+    def trace_bytes(self) -> int:
+        return self.trace.stat().st_size if self.trace and self.trace.exists() else 0
 
 
 class Runs:
@@ -152,7 +159,7 @@ class Runs:
         pace = None if query.pace == "max" else query.pace
         options = Options(pace=pace, trace=run.trace, answer_limit=query.answer_limit, fallback=query.fallback)
         async with open_plan(plan, **options) as sim, trio.open_nursery() as helpers:
-            run.simulation, run.phase = sim, "waiting"
+            run.simulation, run.outcomes, run.phase = sim, sim.outcomes, "waiting"
             if query.paused:
                 sim.pause()
             ready()
@@ -177,7 +184,7 @@ class Runs:
                     sim.riders_inside > settings.riders_inside,
                     f"more than {settings.riders_inside:,} riders were inside",
                 ),
-                (run.size > settings.trace_bytes, f"its trace grew past {settings.trace_bytes:,} bytes"),
+                (run.trace_bytes > settings.trace_bytes, f"its trace grew past {settings.trace_bytes:,} bytes"),
                 (
                     trio.current_time() - run.touched > settings.idle_seconds,
                     f"nobody used it for {settings.idle_seconds:g} s",

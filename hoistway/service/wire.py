@@ -27,21 +27,28 @@ def parse(text: bytes | str, kind: type[Shape]) -> Shape:
     return checked(data, kind)
 
 
-async def read_body(request: Request, kind: type[Shape], most: int, settings: Settings) -> Shape:
+async def receive_body(request: Request, most: int, settings: Settings) -> bytes:
+    """The server drops a connection whose body is left unread, so one that is only somewhat too large is read too."""
     body, too_large = bytearray(), Refusal(413, f"the body is larger than {most:,} bytes, which is the limit")
-    if (said := request.headers.get("content-length", "")).isdecimal() and int(said[:20]) > most:
+    if (said := request.headers.get("content-length", "")).isdecimal() and int(said[:20]) > max(
+        most, settings.body_bytes
+    ):
         raise too_large
     try:
         with trio.fail_after(settings.client_seconds):
             async for part in request.stream():
                 body += part
-                if len(body) > most:
-                    raise too_large
+                if len(body) > max(most, settings.body_bytes):
+                    break
     except (trio.TooSlowError, ClientDisconnect):
         raise Refusal(408, f"the body did not arrive within {settings.client_seconds:g} s") from None
-    if len(body) > SMALL_BYTES:
-        return await trio.to_thread.run_sync(parse, bytes(body), kind)
-    return parse(bytes(body), kind)
+    if len(body) > most:
+        raise too_large
+    return bytes(body)
+
+
+async def read_body(body: bytes, kind: type[Shape]) -> Shape:
+    return await trio.to_thread.run_sync(parse, body, kind) if len(body) > SMALL_BYTES else parse(body, kind)
 
 
 def read_query(connection: HTTPConnection, kind: type[Shape]) -> Shape:

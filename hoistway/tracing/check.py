@@ -80,6 +80,8 @@ class _Laws:
                 self._rated = True
             case _ if car := self._cars.get(each.recipient):
                 yield from self._to_car(each, car)
+            case _ if not each.recipient.startswith("dispatcher:"):
+                pass  # A subscriber's copy.
             case m.CarDeparted() | m.CarOpened() | m.CarHalted() if car := self._cars.get(each.sender):
                 if car.doing in ("open", "flying"):
                     yield "doors", f"{each.type} from {car.spec.name}, which is still {car.doing}"

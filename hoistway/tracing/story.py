@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import trio
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from hoistway.actors import messages as m
 from hoistway.actors.dispatch.dispatcher import Choice
@@ -115,6 +115,8 @@ class _Teller:
         self._id = rider
         self._rider: m.Rider | None = None  # While they wait.
         self._booked: str | None = None
+        self._answered_us = 0
+        self._motions = {car.name: car.motion for car in plan.cars}
         self._waiting: list[_Told] = []  # Their way and their group are known only once they board.
         self._holders: dict[tuple[str, int, str], Delivery] = {}
         self._flights: dict[str, tuple[Delivery, m.CarDeparted, _Told | None]] = {}
@@ -122,6 +124,8 @@ class _Teller:
     def hear(self, each: Delivery) -> None:
         car = each.recipient.removeprefix("car:")
         match each.message:
+            case m.CarOpened() | m.CarDeparted() | m.CarRetargeted() if not each.recipient.startswith("dispatcher:"):
+                pass  # A subscriber's copy.
             case m.AnswerCall(stop, direction):
                 self._holders[stop, direction, car] = each
                 self._about_call(each, stop, direction, car, f"The call went to {car}", priced=True)
@@ -131,6 +135,8 @@ class _Teller:
             case m.CallAnswered(stop, direction, _, car):
                 self._holders.pop((stop, direction, car), None)
                 self._about_call(each, stop, direction, car, f"{car} opened its doors there")
+                if self._rider and stop == self._rider.origin:
+                    self._answered_us = each.now_us
             case m.CarOpened(car, elsewhere, heading) if self._rider:
                 where = (
                     "opened there to go the other way" if elsewhere == self._rider.origin else f"stopped at {elsewhere}"
@@ -142,11 +148,11 @@ class _Teller:
                 for stop, direction, _ in [key for key in self._holders if key[2] == car]:
                     self._about_call(each, stop, direction, car, f"The call was overdue, so {car} was kept for it")
             case m.CarDeparted() as departed:
-                self._note_flight(each, departed, departed.target)
+                self._note_flight(each, departed)
             case m.CarRetargeted(car, target) if car in self._flights:
                 start, departed, told = self._flights.pop(car)
                 self._waiting = [other for other in self._waiting if other is not told]
-                self._note_flight(start, departed, target)
+                self._note_flight(start, structs.replace(departed, target=target))
             case m.ConditionsChanged(conditions) if car in self._modes:
                 mode = next((spec.mode for spec in conditions.cars if spec.name == car), Mode.NORMAL)
                 if mode is not self._modes[car]:
@@ -184,6 +190,7 @@ class _Teller:
                 self._booked = car
             case m.RidersBoarded(riders):
                 rider, car = next(one for one in riders if one.id == self._id), each.recipient.removeprefix("car:")
+                self._forget_passes_to_come(rider, max(self._answered_us, rider.arrived_us))
                 self.end_wait(self._way(rider.origin, rider.destination), car)
                 after = each.time - to_seconds(rider.arrived_us)
                 self.told.append(
@@ -218,8 +225,8 @@ class _Teller:
         if self._rider and stop == self._rider.origin and self._booked in (None, car) and not told_by_kiosk:
             self._waiting.append(_Told(each, text, direction, car, priced))
 
-    def _note_flight(self, each: Delivery, departed: m.CarDeparted, target: str) -> None:
-        told, number = None, self._layout.number
+    def _note_flight(self, each: Delivery, departed: m.CarDeparted) -> None:
+        told, number, target = None, self._layout.number, departed.target
         if self._rider and each.now_us >= self._rider.arrived_us and self._booked in (None, departed.car):
             start, here, end = number[departed.stop], number[self._rider.origin], number[target]
             load = f"{'full, ' * departed.full}with {departed.load_kg:.0f} kg"
@@ -233,6 +240,15 @@ class _Teller:
             told.direction, told.car = self._way(departed.stop, target), departed.car
             self._waiting.append(told)
         self._flights[departed.car] = each, departed, told
+
+    def _forget_passes_to_come(self, rider: m.Rider, served_us: int) -> None:
+        """A car that had not yet reached them when their own opened did not miss them."""
+        height = self._layout.height
+        for start, departed, told in self._flights.values():
+            rise, to_them = (abs(height(stop) - height(departed.stop)) for stop in (departed.target, rider.origin))
+            flown = to_seconds(served_us - start.now_us)
+            if flown < 0 or self._motions[departed.car].covered(rise, flown) < min(rise, to_them):
+                self._waiting = [other for other in self._waiting if other is not told]
 
     def _way(self, origin: str, destination: str) -> int:
         return UP if self._layout.number[destination] > self._layout.number[origin] else -UP

@@ -56,6 +56,8 @@ class Timeline:
 
     def hear(self, now_us: int, sender: str, recipient: str, message: Message) -> None:
         match message:
+            case m.CarDeparted() | m.CarOpened() if not recipient.startswith("dispatcher:"):
+                pass  # A subscriber's copy.
             case m.CarDeparted(_, stop, target):
                 self._moves[sender].append(
                     _Move(now_us, stop, target, self._way(stop, target), self._specs[sender][-1][1])

@@ -56,7 +56,7 @@ class TraceWriter:
             self._note(SetupPart(setup[start : start + _PART_BYTES]))
             self.flush()
         self.follow(runtime.outside)
-        runtime.on_add = self._add
+        runtime.on_add.append(self._add)
         runtime.watch(self._write if header.kept == EVERYTHING else self._write_if_kept)
 
     def follow(self, actor: Actor) -> None:
