@@ -45,7 +45,8 @@ def address():
     with process:
         yield address
         process.terminate()
-        assert (process.communicate(timeout=20)[1], process.returncode) == ("", 0)
+        log = process.communicate(timeout=20)[1]
+        assert (log, process.returncode) == ("", 0), log
 
 
 @pytest.fixture
@@ -291,7 +292,8 @@ async def test_sigterm_ends_runs_clients_and_workers():
                     process.send_signal(signal.SIGTERM)
                     await trio.sleep(0.001)
                 assert (await frames(socket))[-1]["status"] == "cancelled"
-        assert (process.communicate(timeout=20)[1], process.returncode) == ("", 0)
+        log = process.communicate(timeout=20)[1]
+        assert (log, process.returncode) == ("", 0), log
     await deaf.aclose()
     assert not await trio.Path(f"/proc/{int(''.join(children))}").exists()
 
@@ -301,7 +303,7 @@ async def test_a_rider_s_number_of_thousands_of_digits_is_refused(http):
 
 
 @pytest.mark.parametrize(("run", "size", "status"), [(None, 30_000, 413), ("runs/none", 10_000, 404)])
-async def test_a_refusal_leaves_the_connection_fit_for_the_next_request(http, run, size, status):
+async def test_after_a_refusal_the_connection_is_either_fit_for_use_or_said_to_be_closed(http, run, size, status):
     async def slowly():
         yield b" " * (size - 1)
         await trio.sleep(0.05)
@@ -311,4 +313,25 @@ async def test_a_refusal_leaves_the_connection_fit_for_the_next_request(http, ru
     refusal = await http.post(f"{run}/riders", content=slowly(), headers={"Content-Length": str(size)})
     following = await http.get("health")
     assert (refusal.status_code, following.status_code) == (status, 200)
-    assert refusal.extensions["network_stream"] is following.extensions["network_stream"]
+    same_connection = refusal.extensions["network_stream"] is following.extensions["network_stream"]
+    assert same_connection != (refusal.headers.get("connection") == "close")
+
+
+async def test_clients_that_close_as_their_run_ends_do_not_bring_the_server_down(http):
+    """The module's fixture also holds the server to an empty log."""
+
+    async def leave_on_the_status(run, task_status):
+        async with http.socket(f"{run}/messages") as socket:
+            task_status.started()
+            while "status" not in json.loads(await socket.get_message()):
+                pass
+
+    # A run that goes flat out slows each of the server's steps, so that a client's close can come between any two.
+    busy = await http.start(EMPTY | {"duration": "endless", "traffic": [{"per_hour": 100}]}, live=True, pace="max")
+    for _ in range(3):
+        run = await http.start(EMPTY, live=True)
+        async with trio.open_nursery() as nursery:
+            for _ in range(8):
+                await nursery.start(leave_on_the_status, run)
+            await http.post(f"{run}/cancel")
+    assert (await http.delete(busy)).status_code == 204

@@ -26,10 +26,11 @@ from hoistway.service.guard import Guard
 from hoistway.service.runs import Runs
 from hoistway.service.settings import Refusal, Settings
 from hoistway.service.shapes import Problem
-from hoistway.service.wire import SMALL_BYTES, answer, read_body, read_query, receive_body
+from hoistway.service.wire import CLOSING, SMALL_BYTES, answer, read_body, read_query, receive_body
 from hoistway.service.workers import Workers
 
 _REFUSALS = (Refusal, ValueError, FinishedError, SimulationError)
+_HEADERS = {408: CLOSING, 413: CLOSING, 429: {"Retry-After": "1"}}
 
 
 class Service(Starlette):
@@ -101,9 +102,9 @@ async def _connect(serve: Callable[[Runs, WebSocket], Awaitable[None]], runs: Ru
 def _refusal(error: Exception) -> Response:
     status = error.status if isinstance(error, Refusal) else 422 if isinstance(error, ValueError) else 409
     words = str(error).removeprefix("scenario: ").encode(errors="backslashreplace").decode()
-    return answer(Problem(words), status, {"Retry-After": "1"} if status == 429 else None)
+    return answer(Problem(words), status, _HEADERS.get(status))
 
 
 def _no_such(_: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    return answer(Problem(f"{error.detail}; see /openapi.json"), error.status_code, dict(error.headers or {}))
+    return answer(Problem(f"{error.detail}; see /openapi.json"), error.status_code, CLOSING | dict(error.headers or {}))

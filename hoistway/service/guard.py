@@ -10,6 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hoistway.service.settings import Refusal, Settings
+from hoistway.service.wire import CLOSING
 
 # These hold nothing of any run, and a probe or a browser's first request has no token.
 _OPEN_PATHS = re.compile(r"/|/health|/viewer/\w+(\.js|\.css)?")
@@ -34,8 +35,8 @@ class Guard:
             if scope["type"] != "lifespan":
                 self._admit(HTTPConnection(scope))
         except Refusal as refusal:
-            challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
-            await JSONResponse({"error": str(refusal)}, refusal.status, challenge)(scope, receive, send)
+            challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
+            await JSONResponse({"error": str(refusal)}, refusal.status, CLOSING | challenge)(scope, receive, send)
         else:
             await self._app(scope, receive, send)
 

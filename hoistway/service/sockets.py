@@ -44,7 +44,7 @@ class _Client:
 
     async def listen(self, hear: Callable[[bytes | str], Awaitable[object]]) -> None:
         """A frame that is refused gets an error, and the connection goes on."""
-        async for frame in self._frames():
+        async for frame in self.frames():
             try:
                 if len(frame) > SMALL_BYTES:
                     raise Refusal(413, f"a frame may have at most {SMALL_BYTES:,} bytes")
@@ -55,7 +55,7 @@ class _Client:
                 await self.send(reply)
             await trio.lowlevel.checkpoint()
 
-    async def _frames(self) -> AsyncIterator[bytes | str]:
+    async def frames(self) -> AsyncIterator[bytes | str]:
         while (event := await self._socket.receive())["type"] == "websocket.receive":
             yield event.get("text") or event.get("bytes") or ""
 
@@ -156,7 +156,10 @@ async def _converse(
         with trio.fail_after(_PARTING_S):
             await client.send(run.status())
             await socket.close()
-    except* (WebSocketDisconnect, trio.TooSlowError, OSError):
-        pass
+            # Hypercorn falls over if this returns just as it is answering the client's own close.
+            async for _ in client.frames():
+                pass
+    except* (WebSocketDisconnect, trio.TooSlowError, trio.BusyResourceError, OSError):
+        pass  # The client has gone, or its connection is being closed.
     finally:
         run.clients -= 1

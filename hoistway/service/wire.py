@@ -17,6 +17,8 @@ Shape = TypeVar("Shape")
 
 # Past this size a body is parsed in a thread, so that other requests are not kept waiting.
 SMALL_BYTES = 20_000
+# The server drops a connection whose body is left unread, so the client must be told not to use it again.
+CLOSING = {"Connection": "close"}
 
 
 def parse(text: bytes | str, kind: type[Shape]) -> Shape:
@@ -28,22 +30,17 @@ def parse(text: bytes | str, kind: type[Shape]) -> Shape:
 
 
 async def receive_body(request: Request, most: int, settings: Settings) -> bytes:
-    """The server drops a connection whose body is left unread, so one that is only somewhat too large is read too."""
     body, too_large = bytearray(), Refusal(413, f"the body is larger than {most:,} bytes, which is the limit")
-    if (said := request.headers.get("content-length", "")).isdecimal() and int(said[:20]) > max(
-        most, settings.body_bytes
-    ):
+    if (said := request.headers.get("content-length", "")).isdecimal() and int(said[:20]) > most:
         raise too_large
     try:
         with trio.fail_after(settings.client_seconds):
             async for part in request.stream():
                 body += part
-                if len(body) > max(most, settings.body_bytes):
-                    break
+                if len(body) > most:
+                    raise too_large
     except (trio.TooSlowError, ClientDisconnect):
         raise Refusal(408, f"the body did not arrive within {settings.client_seconds:g} s") from None
-    if len(body) > most:
-        raise too_large
     return bytes(body)
 
 
