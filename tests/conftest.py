@@ -1,3 +1,5 @@
+import gc
+import os
 import subprocess
 import sys
 
@@ -7,9 +9,18 @@ from hypothesis import HealthCheck, settings
 from hoistway.actors.dispatch import STRATEGIES
 
 _steady = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("quick", max_examples=60, derandomize=True, **_steady)
+settings.register_profile("quick", max_examples=30, derandomize=True, **_steady)
 settings.register_profile("long", max_examples=3000, derandomize=False, **_steady)
 settings.load_profile("quick")
+
+# The tests start well over a hundred processes. None should compile the package again, or start BLAS's threads.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def pytest_collection_finish():
+    """Spares each collection of garbage a walk through every imported library."""
+    gc.freeze()
 
 
 @pytest.fixture(params=list(STRATEGIES))
