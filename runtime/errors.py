@@ -62,9 +62,10 @@ def described(error: Exception) -> str:
         "<frozen",
         "<string",
     )
-    theirs = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(libraries)]
-    if not theirs:
-        return f"{type(error).__name__}: {error}"
-    # Code that has travelled to a worker no longer knows its file.
-    where = f"in {theirs[-1].name}" if theirs[-1].filename.startswith("<") else os.path.basename(theirs[-1].filename)
-    return f"{type(error).__name__}: {error} ({where}, line {theirs[-1].lineno})"
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if not (file := frame.f_code.co_filename).startswith(libraries):
+            # Code that has travelled to a worker no longer knows its file.
+            where = f"in {frame.f_code.co_name}" if file.startswith("<") else os.path.basename(file)
+            place = f" ({where}, line {line})"
+    return f"{type(error).__name__}: {error}{place}"

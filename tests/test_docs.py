@@ -1,15 +1,22 @@
 """The manual's examples run, and its tables keep up with the code."""
 
+import json
 import re
 import runpy
 import shlex
 import shutil
+import subprocess
+import sys
+import time
 import tomllib
 
+import duckdb
 import pytest
 from msgspec import structs
 
 import hoistway
+from hoistway.actors import messages
+from hoistway.actors.catalogue import PUBLISHED
 from hoistway.inputs import scenario
 from tests.helpers import EXAMPLES, ROOT, plain
 
@@ -50,6 +57,66 @@ def test_commands_print_what_is_shown(page, command):
         done = command(*shlex.split(line))
         assert done.returncode == 0, done.stderr
         assert [each for each in shown if each not in ("...", *map(str.rstrip, done.stdout.splitlines()))] == []
+
+
+def shell_lines(page):
+    """Those of the README are run by .ci/run."""
+    (block,) = re.findall(r"^```sh\n(.*?)^```", PAGES[page], re.DOTALL | re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in block.splitlines()]
+
+
+def test_no_block_is_left_unrun():
+    languages = {
+        (page, name) for page, text in PAGES.items() for name in re.findall(r"^```(\w*)\n.*?^```", text, re.S | re.M)
+    }
+    assert {each for each in languages if each[1] not in ("python", "toml", "console")} == {
+        (page, "sh") for page in ("README.md", "service.md", "tracing.md", "validation.md")
+    }
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="it needs curl")
+def test_the_service_s_first_steps():
+    serve, start, fetch = shell_lines("service.md")
+    with subprocess.Popen([sys.executable, "-m", *serve[:-1], "0"], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stderr.readline().split()[-1]
+
+            def curl(words, run=""):
+                url = words[1].replace("localhost:8000", address).replace("ID", run)
+                return json.loads(subprocess.check_output([words[0], "-s", "--noproxy", "*", url, *words[2:]]))
+
+            run = curl(start)["id"]
+            while "error" in (result := curl(fetch, run)):
+                assert re.search("queued|running", result["error"])
+                time.sleep(0.1)
+        finally:
+            server.terminate()
+    assert result == json.loads(hoistway.run(json.loads(start[-1])).to_json())
+
+
+@pytest.mark.skipif(not shutil.which("jq"), reason="it needs jq")
+def test_jq_and_duckdb_read_a_trace():
+    jq, (*_, query) = shell_lines("tracing.md")
+    for name in ("run.jsonl", "run.jsonl.zst"):
+        hoistway.run(plain(), sources={"one": [hoistway.Arrival(2, 3, 8)]}, trace=name)
+    assert subprocess.check_output(jq, text=True) == '[2000000,"3"]\n'
+    assert dict(duckdb.sql(query).fetchall())["CarOpened"] == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")
+@pytest.mark.parametrize("words", shell_lines("validation.md"))
+def test_the_stress_commands(words, tmp_path):
+    briefly = [{"--minutes": "--cases", "10": "1", "failed": tmp_path / "failed"}.get(word, word) for word in words]
+    subprocess.run([sys.executable, *briefly[1:]], cwd=ROOT, check=True)
+
+
+def test_the_messages_page_has_every_field():
+    rows = re.findall(r"^\| `(\w+)` \|(.*?)\|", PAGES["messages.md"], re.MULTILINE)
+    kinds = [each for each in vars(messages).values() if getattr(each, "__module__", None) == messages.__name__]
+    assert {name: tuple(re.findall(r"\w+", fields)) for name, fields in rows} == {
+        kind.__name__: kind.__struct_fields__ for kind in [*kinds, *PUBLISHED]
+    }
+    assert [name for name, _ in rows[: len(PUBLISHED)]] == [kind.__name__ for kind in PUBLISHED]
 
 
 def test_every_key_of_a_scenario_is_in_the_manual():
