@@ -26,6 +26,7 @@ from hoistway.options import Options
 from hoistway.restored import check_restored
 from hoistway.runtime import Actor, Runtime, snapshot
 from hoistway.runtime.actor import ACTIONS, state_of
+from hoistway.runtime.packing import pack, unpack
 from hoistway.runtime.snapshot import Outline, Saved
 from hoistway.runtime.trace.format import zstd
 
@@ -63,7 +64,7 @@ class Snapshot(Struct, frozen=True):
         for group, chooser in _choosers(cast).items():
             owner = f"the dispatcher of group {group!r}"
             if not isinstance(chooser, partial) or not hasattr(chooser.func, "__code__"):
-                choosers[group] = snapshot.pack(state_of(holder_of(chooser), owner), owner)
+                choosers[group] = pack(state_of(holder_of(chooser), owner), owner)
         return cls(made_by(), Setup.of(cast.plan), snapshot.save(runtime), outlines, choosers)
 
     def encode(self) -> bytes:
@@ -71,7 +72,7 @@ class Snapshot(Struct, frozen=True):
             zstd.CompressionParameter.compression_level: 1,
             zstd.CompressionParameter.checksum_flag: 1,
         }
-        return b"%s%d\n%s" % (_MAGIC, VERSION, zstd.compress(snapshot.pack(self, "the scenario"), options=options))
+        return b"%s%d\n%s" % (_MAGIC, VERSION, zstd.compress(pack(self, "the scenario"), options=options))
 
     @classmethod
     def decode(cls, data: bytes) -> "Snapshot":
@@ -90,7 +91,7 @@ class Snapshot(Struct, frozen=True):
         if not unpacker.eof:
             raise ValueError(f"the snapshot is cut short, or holds over {limits.SNAPSHOT_BYTES:,} bytes")
         with _damage():
-            whole: Snapshot = snapshot.unpack(packed, cls, "the simulation")
+            whole: Snapshot = unpack(packed, cls, "the simulation")
         return whole
 
     @classmethod
@@ -154,14 +155,10 @@ class Snapshot(Struct, frozen=True):
             for group, packed in self.choosers.items():
                 holder = holder_of(parts.choosers[group])
                 if isinstance(fresh := getattr(holder, "state", None), Struct):
-                    vars(holder)["state"] = snapshot.unpack(packed, type(fresh), f"the dispatcher of group {group!r}")
+                    vars(holder)["state"] = unpack(packed, type(fresh), f"the dispatcher of group {group!r}")
 
     def _drawn(self, source: str) -> int:
-        return (
-            int(snapshot.unpack(self.saved.states[source_address(source)], SourceState, source).drawn)
-            if self.saved
-            else 0
-        )
+        return int(unpack(self.saved.states[source_address(source)], SourceState, source).drawn) if self.saved else 0
 
 
 def copied_parts(cast: Cast, runtime: Runtime) -> Parts:

@@ -4,7 +4,8 @@ from hoistway.runtime.actor import Actor, on, subscribes
 from hoistway.runtime.clock import US_PER_S, to_seconds, to_us
 from hoistway.runtime.errors import ActorError, LimitError, SimulationError, SnapshotError, UndeliverableError
 from hoistway.runtime.message import Delivery, Foreign, InstantSettled, Message, Started
-from hoistway.runtime.scheduler import Limits, Observer, Runtime, open_runtime
+from hoistway.runtime.opening import open_runtime
+from hoistway.runtime.scheduler import Limits, Observer, Runtime
 
 __all__ = [
     "US_PER_S",

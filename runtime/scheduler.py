@@ -7,8 +7,7 @@ timer counts as sent when it was set.
 import inspect
 import math
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Container
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Container
 from enum import Enum, auto
 from heapq import heappop, heappush
 from operator import attrgetter
@@ -21,9 +20,10 @@ from msgspec import Struct
 from hoistway.runtime.actor import Actor
 from hoistway.runtime.clock import to_seconds, to_us
 from hoistway.runtime.errors import ActorError, LimitError, SimulationError, described
-from hoistway.runtime.hosting import Host, open_plain_nursery, serving
+from hoistway.runtime.hosting import Host, serving
 from hoistway.runtime.message import CLOCK, FROM_OUTSIDE, OUTSIDE, UNWATCHED, Delivery, InstantSettled, Message, Started
 from hoistway.runtime.post import Post, Route, Turn
+from hoistway.runtime.slices import RUNNING, slice_end
 
 Observer = Callable[[Delivery], object]
 AnyActor = TypeVar("AnyActor", bound=Actor)
@@ -34,13 +34,6 @@ _RANK = attrgetter("rank")
 _BATCH = range(64)
 # The limit on an instant comes long before this. It is a small int, which a channel compares sooner than infinity.
 _INBOX_SIZE = 2**30 - 1
-# The runtimes in one event loop share a slice of real time, so that many do not slow its other tasks more than one.
-_SLICE_S, _LEAST_SLICE_S = 0.002, 0.0002
-_RUNNING = trio.lowlevel.RunVar("running", 0)
-
-
-def _slice_end() -> float:
-    return perf_counter() + max(_LEAST_SLICE_S, _SLICE_S / _RUNNING.get())
 
 
 class _Stop(Enum):
@@ -179,7 +172,7 @@ class Runtime:
         if until is not None and not (0 <= until <= self._limits.run_length and to_us(until) >= self.clock.now_us):
             raise ValueError(f"cannot run until {until} s: choose from {self.now} to {self._limits.run_length:.0f} s")
         self._running, self._stop = True, _Stop.INSTANT if briefly else None
-        _RUNNING.set(_RUNNING.get() + 1)
+        RUNNING.set(RUNNING.get() + 1)
         try:
             await trio.lowlevel.checkpoint()
             await self._await_host()
@@ -192,7 +185,7 @@ class Runtime:
             raise
         finally:
             self._running = False
-            _RUNNING.set(_RUNNING.get() - 1)
+            RUNNING.set(RUNNING.get() - 1)
             if not self._awaited:
                 self.post.current = FROM_OUTSIDE if self._watched else UNWATCHED
         return self._stop is None
@@ -203,7 +196,7 @@ class Runtime:
         settling, closing = post.settling, post.closing
         last_us = to_us(self._limits.run_length) if until_us is None else until_us
         goal_us, instant_us, in_instant = until_us, clock.now_us, 0
-        checkpoint_at = _slice_end()
+        checkpoint_at = slice_end()
         route: Route | Turn
         while True:
             for _ in _BATCH:
@@ -270,7 +263,7 @@ class Runtime:
                 )
             if perf_counter() > checkpoint_at:
                 await trio.lowlevel.checkpoint()
-                checkpoint_at = _slice_end()
+                checkpoint_at = slice_end()
                 if self._stop:
                     until_us = last_us = clock.now_us
 
@@ -302,13 +295,3 @@ class Runtime:
 
     def _blame(self, route: Route, message: Message, error: Exception) -> ActorError:
         return ActorError(route.recipient, message, self.clock.now_us, described(error))
-
-
-@asynccontextmanager
-async def open_runtime(*, limits: Limits | None = None, observer: Observer | None = None) -> AsyncIterator[Runtime]:
-    """A runtime whose actors' tasks end with the block. `observer` is shown every delivery."""
-    async with open_plain_nursery() as nursery:
-        runtime = Runtime(nursery, limits or Limits())
-        if observer:
-            runtime.watch(observer)
-        yield runtime

@@ -1,21 +1,16 @@
 """A runtime between two instants, as data: its clock, its timers and each actor's state."""
 
 from collections.abc import Iterator
-from typing import Any
 
-import msgspec
 from msgspec import Struct
-from msgspec.msgpack import Ext
 
 from hoistway.runtime.actor import Actor
 from hoistway.runtime.errors import SnapshotError
 from hoistway.runtime.message import Foreign, InstantSettled, Message, Woken, as_cause, foreign_kind, tag_of
+from hoistway.runtime.packing import pack, unpack
 from hoistway.runtime.plain import Kinds, from_plain
 from hoistway.runtime.post import Handler
 from hoistway.runtime.scheduler import Runtime
-
-_WIDE_INT = 1  # The extension type of an integer that is too wide.
-_NATIVE = (bytes, bytearray)
 
 
 class Outline(Struct, frozen=True):
@@ -59,16 +54,6 @@ class Saved(Struct, frozen=True):
     states: dict[str, bytes]
 
 
-def pack(value: object, owner: str) -> bytes:
-    try:
-        try:
-            return msgspec.msgpack.encode(value)
-        except OverflowError:  # MessagePack's integers end at 64 bits, and a bit mask need not.
-            return msgspec.msgpack.encode(_wrap_wide(msgspec.to_builtins(value, builtin_types=_NATIVE)))
-    except (TypeError, OverflowError, RecursionError) as error:
-        raise SnapshotError(f"{owner} cannot be saved: {error}") from None
-
-
 def save(runtime: Runtime) -> Saved:
     post = runtime.post
     if post.turns or post.settling:
@@ -109,25 +94,3 @@ def load(runtime: Runtime, saved: Saved) -> None:
         post.timers.append((timer.due_us, timer.number, routes[kind], message, as_cause(timer.cause, timer.sender)))
     post.timers.sort()
     post.closing.update({post.routes[name][InstantSettled]: as_cause(seq, name) for name, seq in saved.closing.items()})
-
-
-def unpack(packed: bytes, kind: type, owner: str) -> Any:
-    try:
-        try:
-            return msgspec.msgpack.decode(packed, type=kind, ext_hook=_unwrap_wide)
-        except msgspec.ValidationError:  # The hook is not asked where a field is declared to be an int.
-            return msgspec.convert(msgspec.msgpack.decode(packed, ext_hook=_unwrap_wide), kind, builtin_types=_NATIVE)
-    except (msgspec.DecodeError, TypeError) as error:
-        raise ValueError(f"what was saved for {owner} does not fit its {kind.__name__}: {error}") from None
-
-
-def _wrap_wide(value: object) -> object:
-    if isinstance(value, int) and not -(2**63) <= value < 2**64:
-        return Ext(_WIDE_INT, value.to_bytes(value.bit_length() // 8 + 1, signed=True))
-    if isinstance(value, dict):
-        return {key: _wrap_wide(each) for key, each in value.items()}
-    return list(map(_wrap_wide, value)) if isinstance(value, list | tuple) else value
-
-
-def _unwrap_wide(code: int, data: memoryview) -> object:
-    return int.from_bytes(data, signed=True) if code == _WIDE_INT else Ext(code, bytes(data))

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 import hoistway
 from hoistway import Arrival, InputError, commands, open_simulation, open_snapshot, open_trace
-from hoistway.runtime.snapshot import pack, unpack
+from hoistway.runtime.packing import pack, unpack
 from hoistway.runtime.trace.format import zstd
 from hoistway.viewer.recording import Recording
 from tests.helpers import plain

@@ -123,7 +123,8 @@ class Tracker(Actor):
                 continue
             index, origin, destination = booking
             car, direction = self.state.cars[index], UP if destination > origin else DOWN
-            riders_to = car.picks[key := call_key(origin, direction)]
+            key = call_key(origin, direction)
+            riders_to = car.picks[key]
             riders_to[destination] -= 1
             if not riders_to[destination]:
                 del riders_to[destination]

@@ -14,7 +14,9 @@ from cyclopts import Parameter, validators
 
 from hoistway.cast import Cast
 from hoistway.cli.filters import Choosing
-from hoistway.cli.studies import HERE, Placing, Report, reporting, run_many, show
+from hoistway.cli.outputs import AsJson, Report, reporting, show
+from hoistway.cli.placing import HERE, Placing
+from hoistway.cli.studies import run_many
 from hoistway.cli.terminal import say, utf8_stdout
 from hoistway.inputs.errors import InputError
 from hoistway.inputs.plan import Plan, make_plan
@@ -36,7 +38,7 @@ def run(
     /,
     *,
     seed: int | None = None,
-    as_json: Annotated[bool, Parameter(name="--json")] = False,
+    as_json: AsJson = False,
     riders: Path | None = None,
     report: Report = None,
     traffic: Path | None = None,

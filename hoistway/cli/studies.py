@@ -1,79 +1,29 @@
 """The commands that make many runs."""
 
-import hashlib
 import json
 import re
-import sys
 import tomllib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-import platformdirs
 from cyclopts import Parameter
 
+from hoistway.cli.outputs import AsJson, Report, reporting, show
+from hoistway.cli.placing import HERE, Placing
 from hoistway.cli.terminal import printable, say, utf8_stdout
 from hoistway.inputs.criteria import Criteria, given_limits
 from hoistway.inputs.errors import InputError, in_file
-from hoistway.inputs.loading import files_named, load_scenario
+from hoistway.inputs.loading import load_scenario
 from hoistway.inputs.plan import make_plan
 from hoistway.inputs.times import parse_length
 from hoistway.output import csv_cell, replacing
-from hoistway.studies import Entry, Progress, comparison, portfolio, sizing, sweeps
+from hoistway.studies import Entry, capacity, comparison, portfolio, sizing, sweeps
 from hoistway.studies.replication import USUAL_REPLICATIONS
 from hoistway.studies.runner import Where
 
-AsJson = Annotated[bool, Parameter(name="--json")]
-Report = Annotated[Path | None, Parameter(help="Write a report to this HTML file.")]
 _MOST_IN_A_RANGE = 10_000
-
-
-@Parameter(name="*")
-@dataclass(frozen=True)
-class Placing:
-    workers: int | None = None
-    """Processes to use; by default every core, if the work is long enough."""
-    cluster: str | None = None
-    """The address of a dask.distributed scheduler to use instead."""
-    save: Path | None = None
-    """Keep finished runs in this file, and reuse any that are there."""
-
-    @contextmanager
-    def where(self, output: Path | None) -> Iterator[Where]:
-        """Unless told where, runs are saved in the user's cache until the command has succeeded."""
-        if self.save and output and self.save.resolve() == output.resolve():
-            raise InputError(f"{output}: --save needs a file of its own")
-        save, resumed = self.save or _scratch_store(), [0]
-        with ExitStack() as stack:
-            show = stack.enter_context(_progress_bar())
-
-            def note(progress: Progress) -> None:
-                resumed[0] = progress.resumed
-                show(progress)
-
-            try:
-                yield Where(workers=self.workers, cluster=self.cluster, save=save, progress=note)
-            except KeyboardInterrupt:
-                stack.close()
-                if save:
-                    say("finished runs are saved, and the same command carries on from them")
-                raise
-            except InputError:
-                self._discard(save)
-                raise
-        if resumed[0]:
-            say(f"{resumed[0]:,} runs were saved already, and were not repeated")
-        self._discard(save)
-
-    def _discard(self, save: Path | None) -> None:
-        if save and not self.save:
-            save.unlink(missing_ok=True)
-
-
-HERE = Placing()
 
 
 def compare(
@@ -186,28 +136,14 @@ def size(
     }
     if demand and (choices or group or exhaustive):
         raise InputError("--demand takes the design as it is, with no --cars, --speeds, --capacities or --group")
-    found: sizing.Capacity | sizing.Sizing
+    found: capacity.Capacity | sizing.Sizing
     with reporting(report, [scenario]) as write, placing.where(report) as where:
         if demand:
-            found = sizing.highest_demand(scenario, chosen, **common, **where)
+            found = capacity.highest_demand(scenario, chosen, **common, **where)
         else:
             found = sizing.size(scenario, chosen, group=group, exhaustive=exhaustive, **choices, **common, **where)
         write(found)
     show(found, as_json)
-
-
-@contextmanager
-def reporting(path: Path | None, scenarios: list[Path]) -> Iterator[Callable[[Any], object]]:
-    """Gives what writes the report. A missing extra or a bad path is refused before the work starts."""
-    if path is None:
-        yield id
-        return
-    from hoistway.report.document import check_name, to_html
-
-    check_name(path)
-    inputs = [file for scenario in scenarios for file in (scenario, *files_named(load_scenario(scenario)))]
-    with replacing(path, inputs) as file:
-        yield lambda found: file.write(to_html(found))
 
 
 def _criteria(preset: Criteria | None, limits: list[str] | None) -> dict[str, float]:
@@ -245,20 +181,6 @@ def run_many(scenarios: list[Path], seed: int | None, dispatcher: str | None, as
     return max(2 if isinstance(entry.error, InputError) else int(entry.error is not None) for entry in entries)
 
 
-def show(found: Any, as_json: bool) -> None:
-    for notice in getattr(found, "notices", ()):
-        say(notice)
-    if as_json:
-        with utf8_stdout() as file:
-            print(found.to_json(), file=file)
-        return
-    from rich.console import Console
-
-    from hoistway.cli.summary import study_summary
-
-    Console().print(study_summary(found))
-
-
 def _values(text: str) -> list[Any]:
     """As TOML where it is TOML, and otherwise as words. `4..6` is 4, 5, 6."""
     with suppress(tomllib.TOMLDecodeError):
@@ -287,34 +209,3 @@ def _cell(value: object) -> str:
     if isinstance(value, list | dict):
         value = json.dumps(value, default=str)
     return "" if value is None else csv_cell(printable(value))
-
-
-def _scratch_store() -> Path | None:
-    """One for each command in each folder. How many workers it has makes no difference."""
-    words = re.sub(r"--(workers|cluster)[= ]\S+ ?", "", " ".join(sys.argv[1:])).strip()
-    name = hashlib.sha256(ascii((Path.cwd(), words)).encode()).hexdigest()[:20]
-    try:
-        return platformdirs.user_cache_path("hoistway", ensure_exists=True) / f"{name}.study"
-    except OSError as error:
-        say(f"finished runs will not be saved ({error.strerror}); --save FILE says where to")
-        return None
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Any]:
-    if not sys.stderr.isatty():
-        yield id
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns: Iterable[Any] = (
-        "Runs",
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TimeRemainingColumn(),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda now: bar.update(task, completed=now.done, total=now.total)

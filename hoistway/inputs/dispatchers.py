@@ -14,8 +14,8 @@ from msgspec import structs
 from hoistway.actors.dispatch import STRATEGIES
 from hoistway.actors.dispatch.own import AsyncChooser, Chooser
 from hoistway.inputs.building import group_name
+from hoistway.inputs.checking import checked
 from hoistway.inputs.errors import at, shown, unknown
-from hoistway.inputs.loading import checked
 from hoistway.inputs.scenario import Group, Scenario
 from hoistway.inputs.text import Names
 from hoistway.runtime.errors import described

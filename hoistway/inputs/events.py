@@ -7,9 +7,9 @@ from msgspec import structs
 from hoistway.actors.commands import Command, PressCarButton, PressHallButton, SendCar, SwitchDispatcher
 from hoistway.actors.layout import GroupSpec, Layout, Mode
 from hoistway.actors.operator import MODE_AFTER, Event, ModeCommand
+from hoistway.inputs.checking import checked
 from hoistway.inputs.dispatchers import check_built_in
 from hoistway.inputs.errors import at
-from hoistway.inputs.loading import checked
 from hoistway.inputs.text import Names
 from hoistway.inputs.times import Start, parse_moment
 from hoistway.runtime import to_us

@@ -9,27 +9,25 @@ from msgspec import Struct, structs
 from hoistway.actors.dispatch.own import Chooser
 from hoistway.actors.layout import (
     DEFAULT_CLASS,
-    WALKING,
     CarSpec,
     GroupSpec,
     Layout,
-    car_address,
-    queue_station,
-    stop_address,
 )
 from hoistway.actors.operator import Event
 from hoistway.actors.routing import Router
 from hoistway.inputs.building import UNLIMITED_PERSONS, plan_classes, plan_groups
 from hoistway.inputs.campus import plan_site
+from hoistway.inputs.checking import checked
 from hoistway.inputs.context import Context
 from hoistway.inputs.criteria import limits_of
 from hoistway.inputs.dispatchers import DispatcherChoice, plan_dispatchers
 from hoistway.inputs.errors import at, in_file, unknown
 from hoistway.inputs.events import CommandChecker
-from hoistway.inputs.loading import ScenarioLike, checked, files_named, load_scenario
+from hoistway.inputs.loading import ScenarioLike, files_named, load_scenario
 from hoistway.inputs.scenario import Scenario
 from hoistway.inputs.sources import OwnSource, Sources
-from hoistway.inputs.text import Classes, Names, clean_name
+from hoistway.inputs.targets import plan_targets
+from hoistway.inputs.text import Classes, clean_name
 from hoistway.inputs.times import Start, parse_length, parse_start, positive_length
 from hoistway.inputs.unserved import unserved_notices
 from hoistway.runtime import to_us
@@ -103,7 +101,7 @@ def _plan(scenario: Scenario, own_sources: OwnSources, dispatcher: DispatcherCho
     groups, spellings = plan_groups(scenario.groups, layout), Classes()
     router = Router(layout, groups, classes := plan_classes(scenario, spellings, layout, groups))
     with at("busy_periods"):
-        targets = _targets(scenario.busy_periods.sets, router, groups)
+        targets = plan_targets(scenario.busy_periods.sets, router, groups)
     commands = CommandChecker(layout, groups, start)
     events = commands.scheduled(scenario.events)
     context = Context(layout, start, duration, spellings, classes)
@@ -166,35 +164,3 @@ def _sources(scenario: Scenario, own_sources: OwnSources, context: Context, rout
         ):
             context.notices.append(f"{hint} Its riders are ordinary ones")
     return sources
-
-
-def _targets(sets: Mapping[str, list[str]], router: Router, groups: list[GroupSpec]) -> dict[str, list[str]]:
-    """The stations of each target. A stop that groups share has one station for each, and its own for the rest."""
-    stops = {stop_address(stop): [stop_address(stop)] for stop in router.layout.names}
-    cars: dict[str, list[str]] = {}
-    banks = {}
-    for group in groups:
-        own_cars = {car_address(car.name): [car_address(car.name)] for car in group.cars}
-        cars |= own_cars
-        banks[f"group:{group.name}"] = bank = list(own_cars)
-        for stop in sorted(group.serves):
-            shared = stop in router.shared_stops
-            bank.append(queue_station(stop, group.name) if shared else stop_address(stop))
-            stops[stop_address(stop)] += bank[-1:] if shared else []
-    waiting = [station for stations in stops.values() for station in stations]
-    buildings = {
-        f"building:{name}": [station for stop in building.names for station in stops[stop_address(stop)]]
-        + [car_address(car.name) for group in groups for car in group.cars if car.start in building.number]
-        for name, building in router.layout.buildings.items()
-    }
-    walking = {WALKING: [WALKING]} if buildings else {}
-    wide = {"building": [*waiting, *cars, *walking], "waiting": waiting}
-    narrow = buildings | walking | banks | stops | cars
-    members = Names("station", narrow)
-    for given, names in sets.items():
-        with at("sets"):
-            if (name := clean_name(given)) in wide or name in narrow:
-                raise ValueError(f"there is already a target named {name!r}")
-            with at(name):
-                wide[name] = [station for each in names for station in narrow[members[each]]]
-    return wide | narrow

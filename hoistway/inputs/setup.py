@@ -15,8 +15,9 @@ from hoistway.actors.traffic import Arrival, PassengerList, PoissonSource
 from hoistway.actors.traffic.poisson import PoissonState
 from hoistway.actors.traffic.settings import Settings
 from hoistway.inputs.building import group_name
+from hoistway.inputs.checking import checked
 from hoistway.inputs.errors import at, shown
-from hoistway.inputs.loading import checked, with_files
+from hoistway.inputs.loading import with_files
 from hoistway.inputs.plan import Plan, make_plan
 from hoistway.inputs.scenario import Group, Scenario
 from hoistway.inputs.sources import OwnSource

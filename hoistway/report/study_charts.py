@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from hoistway.report.style import BLUE, GREY, RED, canvas, legend, short
 from hoistway.studies import Capacity, Comparison, Interval, Sizing
-from hoistway.studies.sizing import Verdict
+from hoistway.studies.verdicts import Verdict
 from hoistway.wording.of_a_study import worth_showing
 from hoistway.wording.parts import label, unit
 

@@ -11,7 +11,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from hoistway.actors.catalogue import SIMPLE
 from hoistway.actors.commands import AnyCommand
-from hoistway.inputs.loading import checked
+from hoistway.inputs.checking import checked
 from hoistway.runtime.subscription import Subscription
 from hoistway.runtime.trace.writer import encode_payload
 from hoistway.service import endpoints

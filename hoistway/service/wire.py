@@ -9,8 +9,8 @@ from msgspec import inspect
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import Response
 
+from hoistway.inputs.checking import checked, without_repeats
 from hoistway.inputs.errors import in_file
-from hoistway.inputs.loading import checked, without_repeats
 from hoistway.service.settings import Refusal, Settings
 
 Shape = TypeVar("Shape")

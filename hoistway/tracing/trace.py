@@ -14,8 +14,8 @@ import trio
 from msgspec import Struct
 
 from hoistway.actors.catalogue import KINDS
+from hoistway.inputs.checking import checked
 from hoistway.inputs.errors import in_file
-from hoistway.inputs.loading import checked
 from hoistway.inputs.scenario import Scenario
 from hoistway.output import replacing
 from hoistway.runtime import Delivery, Message, to_seconds

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from hoistway.inputs.criteria import UNDELIVERED
+from hoistway.studies.capacity import Capacity
 from hoistway.studies.comparison import Comparison
 from hoistway.studies.portfolio import Entry
 from hoistway.studies.replication import Study
-from hoistway.studies.sizing import Candidate, Capacity, Sizing, Verdict
+from hoistway.studies.sizing import Candidate, Sizing
+from hoistway.studies.verdicts import Verdict
 from hoistway.wording.of_a_run import result_answers
 from hoistway.wording.parts import (
     BREAKDOWNS,

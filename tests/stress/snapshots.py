@@ -3,7 +3,7 @@
 import trio
 
 import hoistway
-from hoistway.runtime.snapshot import pack, unpack
+from hoistway.runtime.packing import pack, unpack
 from hoistway.runtime.trace.format import zstd
 from tests.stress.judging import exercise, refused
 from tests.stress.mutation import mutated, mutated_bytes, places
