@@ -1,4 +1,3 @@
-import gc
 import os
 import subprocess
 import sys
@@ -16,11 +15,6 @@ settings.load_profile("quick")
 # The tests start well over a hundred processes. None should compile the package again, or start BLAS's threads.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
-
-def pytest_collection_finish():
-    """Spares each collection of garbage a walk through every imported library."""
-    gc.freeze()
 
 
 @pytest.fixture(params=list(STRATEGIES))

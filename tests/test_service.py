@@ -27,6 +27,13 @@ TOKEN = "0123456789abcdef"
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def keep_collections_short():
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 @pytest.fixture(autouse=True)
 def collect_it_here():
     yield
