@@ -60,8 +60,10 @@ async def open_service(settings: Settings | None = None) -> AsyncIterator[Servic
                 WebSocketRoute("/runs/{run}/dispatcher", partial(_connect, sockets.dispatcher, runs)),
             ]
             middleware = [
-                Middleware(CORSMiddleware, settings.origins, allow_methods=["*"], allow_headers=["Authorization"]),
-                Middleware(Guard, settings),
+                Middleware(
+                    CORSMiddleware, allow_origins=settings.origins, allow_methods=["*"], allow_headers=["Authorization"]
+                ),
+                Middleware(Guard, settings=settings),
             ]
             service = Service(routes=routes, middleware=middleware, exception_handlers={HTTPException: _no_such})
             service.runs = runs
