@@ -70,7 +70,7 @@ def test_a_report_is_offline_keeps_names_as_text_clips_nothing_and_prints(page, 
     clipped = """[...document.querySelectorAll("svg text")].filter((text) => {
         const [own, all] = [text, text.ownerSVGElement].map((each) => each.getBoundingClientRect());
         return Math.max(all.left - own.left, own.right - all.right, all.top - own.top, own.bottom - all.bottom) > 1;
-    }).map((text) => text.textContent)"""
+    }).map((text) => text.textContent).filter(Boolean)"""
     assert page.evaluate(clipped) == []
     assert 3 <= page.pdf().count(b"/Type /Page\n") <= 6
 

@@ -74,4 +74,4 @@ def recording_app(recording: Recording) -> Starlette:
         Route("/frame", asked(lambda query: recording.timeline.frame(to_us(query.time)))),
         Route("/messages", asked(messages)),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(Guard, Settings())])
+    return Starlette(routes=routes, middleware=[Middleware(Guard, settings=Settings())])
