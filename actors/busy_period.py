@@ -67,12 +67,11 @@ class BusyPeriodActor(Actor):
 
     @subscribes(PopulationChanged)
     def count(self, delta: PopulationChanged) -> None:
-        if delta.rider_class not in self._classes:
-            self._add_class(delta.rider_class)
-        tracker, now_us = self.tracker, self.clock.now_us
-        if delta.source is not None:
-            tracker.track(delta.source, delta.rider_class, -delta.change, now_us)
-        if tracker.track(delta.station, delta.rider_class, delta.change, now_us):
+        rider_class, now_us = delta.rider_class, self.clock.now_us
+        if rider_class not in self._classes:
+            self._add_class(rider_class)
+        left = delta.source is not None and self.tracker.track(delta.source, rider_class, -delta.change, now_us)
+        if self.tracker.track(delta.station, rider_class, delta.change, now_us) or left:
             self.notify_when_settled(last=True)
 
     @on(InstantSettled)

@@ -112,7 +112,7 @@ class BusyPeriods:
                     cell.tallies.append(tally)
 
     def track(self, station: Key, rider_class: Key, change: int, time: float) -> bool:
-        """Count one population delta. Returns whether anything now waits for a commit."""
+        """Count one population delta. Returns whether it has left something for a commit to do."""
         if time != self.time:
             if self._exits or self._overdrawn or not self.time < time < _DUSK:
                 self.commit(time)
@@ -124,19 +124,22 @@ class BusyPeriods:
             if self._since == -math.inf:
                 self.commit(time)
         cell.population += change
-        if cell.population < 0:
+        if ending := cell.population < 0:
             self._overdrawn.append(cell)
         for tally in cell.tallies:
             population = tally.population = tally.population + change
-            if population < tally.open:
+            opened = tally.open
+            if population < opened:
                 self._exits.append(tally)
-            while tally.open < population and tally.open < self.orders:
+                ending = True
+                continue
+            while opened < population and opened < self.orders:
                 try:
-                    tally.levels[tally.open].start = time
+                    tally.levels[opened].start = time
                 except IndexError:
                     tally.levels.append(Level(time))
-                tally.open += 1
-        return bool(self._exits or self._overdrawn)
+                opened = tally.open = opened + 1
+        return ending
 
     def commit(self, time: float | None = None) -> None:
         """End the current instant, so that its exits count. With `time`, the clock then stands there."""
@@ -147,8 +150,8 @@ class BusyPeriods:
             self._check_overdrawn()
         for tally in self._exits:
             while tally.open > tally.population:
-                tally.open -= 1
-                level = tally.levels[tally.open]
+                closing = tally.open = tally.open - 1
+                level = tally.levels[closing]
                 length = now - level.start
                 if level.began_before_reset:
                     level.began_before_reset = False

@@ -6,9 +6,9 @@ from functools import partial
 
 from hoistway.actors.dispatch.estimator import approach
 from hoistway.actors.dispatch.strategy import Amount, Parameters, Strategy
-from hoistway.actors.dispatch.view import Call
-from hoistway.actors.layout import STANDARD_RIDER_KG, UP
-from hoistway.runtime import US_PER_S
+from hoistway.actors.dispatch.view import Call, GroupView
+from hoistway.actors.layout import STANDARD_RIDER_KG, UP, Layout
+from hoistway.runtime import US_PER_S, to_us
 
 
 class EtdParameters(Parameters, frozen=True, kw_only=True):
@@ -33,14 +33,15 @@ _BETWEEN_DOUBTS_US = 15 * US_PER_S
 class Etd(Strategy[EtdParameters]):
     tuning = EtdParameters
 
+    def __init__(self, group: GroupView, layout: Layout, parameters: EtdParameters | None = None) -> None:
+        super().__init__(group, layout, parameters)
+        self._late_us = to_us(self.parameters.late)
+
     def doubts(self, departed: int, free: Sequence[int], now_us: int) -> Iterable[tuple[Call, Sequence[int]]]:
         """Only the oldest call is looked at again, and only when it is late, which costs next to nothing."""
         for calls in self.group.calls.values():
             call = calls[0]
-            if (
-                now_us - call.given_us < self.parameters.late * US_PER_S
-                or now_us - call.doubted_us < _BETWEEN_DOUBTS_US
-            ):
+            if now_us - call.given_us < self._late_us or now_us - call.doubted_us < _BETWEEN_DOUBTS_US:
                 break
             call.doubted_us = now_us
             if call.car is not None:
@@ -60,9 +61,10 @@ class Etd(Strategy[EtdParameters]):
         stop, direction, scale = call.stop, call.direction, demand.scale(now)
         growth = weights.joiners * demand.boarded[stop] * scale + weights.impatience
         ahead = -2 << stop if direction == UP else (1 << stop) - 1
-        best, least = cars[0], math.inf
+        best, least, all_flights = cars[0], math.inf, self.flights
         for index in cars:
-            car, flights = views[index], self.flights[index]
+            car = views[index]
+            flights = all_flights[index]
             # No route is quicker than flying straight there.
             soonest = car.leaves - now + flights.seconds[car.at][stop]
             if soonest > 0.0 and soonest * (1.0 + growth * soonest) >= least:

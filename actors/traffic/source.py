@@ -84,10 +84,11 @@ class TrafficSource(Actor):
     @on(RiderDue, InstantSettled)
     def send_due_rider(self, message: RiderDue | InstantSettled) -> None:
         """Riders enter a settled building one by one, so it makes no difference how they are split into sources."""
+        state = self.state
         if not self.is_settled() and isinstance(message, RiderDue):
             self.notify_when_settled()
-        elif self.state.upcoming and self.state.due_us == self.clock.now_us:
-            self._send_rider(self.state.upcoming)
+        elif state.upcoming is not None and state.due_us == self.clock.now_us:
+            self._send_rider(state.upcoming)
             self.draw()
 
     @on(SpawnRider)
