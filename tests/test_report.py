@@ -30,6 +30,16 @@ def test_the_charts_show_the_run():
     assert [each.get_data().values.tolist() for each in (*demand.patches, *waits.patches)] == [[1], [8], [8]]
 
 
+def test_a_client_can_check_the_demand_and_the_round_trip():
+    building = {"floors": 2, "floor_height": 4.0, "basements": 1, "population": 50, "entrances": {"0": 3, "-1": 1}}
+    scenario = plain(capacity_persons=5) | {"duration": "10min", "building": building}
+    html = to_html(hoistway.run(scenario | {"traffic": [{"template": "office_morning"}]}))
+    assert "12% of the people in five minutes: 85% incoming, 10% outgoing, 5% interfloor" in html
+    assert "25% at -1, 75% at 0" in html
+    # Two flights of 4 s and two visits of 8 s, with four riders each time.
+    assert "<td>up-peak theory</td><td>24.0</td><td>24.0</td><td>50.0</td>" in html
+
+
 def test_an_overloaded_report_says_so_first_and_marks_open_busy_periods():
     scenario = busy_traffic("15min", cars=1) | {
         "criteria": "office",

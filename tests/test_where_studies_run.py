@@ -69,6 +69,13 @@ def test_a_portfolio_on_the_command_line(command, tmp_path):
     assert lines[1]["result"] == json.loads(command("run", "b.json", "--json").stdout)
 
 
+def test_a_portfolio_s_table_tells_namesakes_apart_and_gives_each_verdict(command, tmp_path):
+    for file, limit in (("a.json", 1000), ("b.json", 0.1)):
+        (tmp_path / file).write_text(json.dumps(SHORT | {"name": "Same", "criteria": {"wait.mean": limit}}))
+    rows = command("run", "a.json", "b.json", env=os.environ | {"COLUMNS": "200"}).stdout.strip().splitlines()[-2:]
+    assert [(row.split()[0], row.split()[-2]) for row in rows] == [("a.json", "meets"), ("b.json", "misses")]
+
+
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_serial_pool_and_dask_agree_and_lists_travel_with_the_job(tmp_path):
     scenario = SHORT | {"traffic": [*SHORT["traffic"], {"file": tmp_path / "in.csv"}]}
