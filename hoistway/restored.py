@@ -23,6 +23,8 @@ def check_restored(cast: Cast) -> None:
                 raise ValueError(f"{planned.name} has a limit or a door time that no car can have")
             if (spec.name, spec.serves) != (planned.name, planned.serves):
                 raise ValueError(f"{planned.name} is not the car that the scenario has")
+        if not state.specs:
+            raise ValueError(f"{planned.name} has lost its history")
         if not (0 <= state.at < stops and 0 <= state.target < stops):
             raise ValueError(f"{planned.name} is outside the building")
         _check_records(state.flights, FLIGHT, {"origin": range(stops), "target": range(stops)}, planned.name)

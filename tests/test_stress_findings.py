@@ -163,6 +163,7 @@ STATES = "saved", "states"
         ((*STATES, "operator", "cars", "main-1", "motion", "speed"), math.nan, "main-1 has a limit"),
         ((*STATES, "car:main-1", "spec", "name"), "other", "main-1 is not the car"),
         ((*STATES, "car:main-1", "at"), 10, "main-1 is outside the building"),
+        ((*STATES, "car:main-1", "specs"), [], "main-1 has lost its history"),
         ((*STATES, "car:main-1", "flights"), b"\0", "a record of main-1 is cut short"),
         ((*STATES, "recorder", "classes"), {}, "a record of the recorder has an unknown class"),
     ],
