@@ -135,11 +135,11 @@ class Actor:
         timer = post.last_timer = post.last_timer + 1
         if due_us > post.clock.now_us:
             heappush(post.timers, (due_us, timer, route, message, post.current))
-        elif due_us == self.clock.now_us:
-            route.put(message)
-            post.turns.append(Turn(route, timer, post.current))
-        else:
+            return timer
+        if due_us < post.clock.now_us:
             raise ValueError(f"a timer for {to_seconds(due_us)} s is in the past")
+        route.put(message)
+        post.turns.append(Turn(route, timer, post.current))
         return timer
 
     async def sleep(self, seconds: float) -> None:

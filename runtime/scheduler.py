@@ -215,7 +215,7 @@ class Runtime:
                     if due_us > last_us:
                         heappush(timers, (due_us, timer, route, message, cause))
                         return self._stop_at(until_us, goal_us)
-                    if timer in cancelled:
+                    if cancelled and timer in cancelled:
                         continue
                     clock.now_us = due_us
                     put = route.put

@@ -100,7 +100,8 @@ def test_jq_and_duckdb_read_a_trace():
     for name in ("run.jsonl", "run.jsonl.zst"):
         hoistway.run(plain(), sources={"one": [hoistway.Arrival(2, 3, 8)]}, trace=name)
     assert subprocess.check_output(jq, text=True) == '[2000000,"3"]\n'
-    assert dict(duckdb.sql(query).fetchall())["CarOpened"] == 2
+    with duckdb.connect() as database:
+        assert dict(database.sql(query).fetchall())["CarOpened"] == 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")
