@@ -15,9 +15,10 @@ from benchmarks.timing import EXAMPLES, quickest
 
 OFFICE = hoistway.load_scenario(EXAMPLES / "office.toml")
 READ = """
-import hoistway, re, sys, time
+import re, sys, time
+from hoistway import Filter, open_trace
 start = time.perf_counter()
-kept = sum(1 for _ in hoistway.open_trace(sys.argv[1]).messages(eval(sys.argv[2], vars(hoistway))))
+kept = sum(1 for _ in open_trace(sys.argv[1]).messages(eval(sys.argv[2])))
 print(time.perf_counter() - start, kept, re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
