@@ -87,10 +87,9 @@ class NearestCar(ByDistance[NearestCarParameters]):
     tuning = NearestCarParameters
 
     def metres(self, index: int, call: Call, now_us: int) -> float:
-        car, stop, positions = self.group.cars[index], call.stop, self.layout.positions
-        here = car.at if car.target is None else car.first_stop(self.flights[index], now_us)
-        metres = abs(positions[stop] - positions[here])
-        if (stop - here) * car.heading < 0 or (stop == here and not car.can_open_at(stop, self.flights[index], now_us)):
+        car, flights, positions = self.group.cars[index], self.flights[index], self.layout.positions
+        metres = abs(positions[call.stop] - positions[car.first_stop(flights, now_us)])
+        if not car.can_open_at(call.stop, flights, now_us):
             return (1.5 + self.parameters.opposite_way) * self.shaft - metres / 2
         if car.heading == -call.direction and car.busy:
             return metres + self.parameters.opposite_way * self.shaft

@@ -61,10 +61,9 @@ class Etd(Strategy[EtdParameters]):
         stop, direction, scale = call.stop, call.direction, demand.scale(now)
         growth = weights.joiners * demand.boarded[stop] * scale + weights.impatience
         ahead = -2 << stop if direction == UP else (1 << stop) - 1
-        best, least, all_flights = cars[0], math.inf, self.flights
+        best, least = cars[0], math.inf
         for index in cars:
-            car = views[index]
-            flights = all_flights[index]
+            car, flights = views[index], self.flights[index]
             # No route is quicker than flying straight there.
             soonest = car.leaves - now + flights.seconds[car.at][stop]
             if soonest > 0.0 and soonest * (1.0 + growth * soonest) >= least:

@@ -149,7 +149,7 @@ class Tour:
     def _answer(self, stop: int) -> float:
         """Price a call's wait. Returns how many are expected to get in."""
         weights, call = self._weights, self._group.calls[call_key(stop, self._heading)][0]
-        rate = self._group.demand.rate(stop, self._heading, self._scale)
+        rate = self.rate(call)
         self._cost += self.wait_cost(call, rate, self._time)
         gathering = self._now - call.made_us / US_PER_S + weights.companions
         entering = 1.0 + rate * gathering

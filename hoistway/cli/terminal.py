@@ -3,10 +3,11 @@
 import sys
 from typing import TextIO
 
+from hoistway.inputs.errors import escaped
+
 
 def printable(words: object) -> str:
-    text = " ".join(str(words).splitlines())
-    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return escaped(" ".join(str(words).splitlines()))
 
 
 def say(message: object) -> None:

@@ -40,9 +40,14 @@ class PlacedError(ValueError):
     """A complaint that starts with a key, and that still lacks its file."""
 
 
+def escaped(text: str) -> str:
+    """With whatever a terminal would obey or hide spelled out."""
+    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
 def one_line(complaint: str) -> str:
     """A complaint may quote keys and names from the input, which must not flood a terminal or steer it."""
-    text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in complaint)
+    text = escaped(complaint)
     return text if len(text) <= 2 * _END_SHOWN + 3 else f"{text[:_END_SHOWN]}...{text[-_END_SHOWN:]}"
 
 
